@@ -1,0 +1,108 @@
+"""A real number as the exact arithmetic holds it: a `Fraction`, or an `Enclosure` of it."""
+
+from __future__ import annotations
+
+import math
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import mpmath
+from mpmath import libmp
+from mpmath.libmp import finf, fninf, fzero, mpf_cmp
+
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.signs import Sign
+
+# mpmath's raw number, (sign bit, mantissa, exponent, bit count). No global precision touches it.
+End: TypeAlias = tuple[int, int, int, int]
+
+DOWN, UP = libmp.round_floor, libmp.round_ceiling
+
+
+class Enclosure:
+    """A finite real number between `lo` and `hi`, with one of the signs in `sign`.
+
+    An infinite end is always open, and an end at 0 is open unless `sign` allows zero: a weight can
+    be "positive, and below 1e-300". If `sign` allows it the number may also be undefined.
+    """
+
+    __slots__ = ("high", "low", "sign")
+
+    def __init__(self, low: End, high: End, sign: Sign = signs.REAL):
+        if low[0] and not sign & signs.NEGATIVE:
+            low = fzero
+        if not high[0] and not sign & signs.POSITIVE:
+            high = fzero
+        self.low = low
+        self.high = high
+        self.sign = sign & (signs.between(_side(low), _side(high)) | signs.UNDEFINED)
+
+    @classmethod
+    def of_floats(cls, lo: float, hi: float, sign: Sign = signs.REAL) -> Enclosure:
+        return cls(libmp.from_float(float(lo)), libmp.from_float(float(hi)), sign)
+
+    @property
+    def lo(self) -> Any:
+        """The lower end, as an `mpmath.mpf` that has not been rounded."""
+        return mpmath.mp.make_mpf(self.low)
+
+    @property
+    def hi(self) -> Any:
+        return mpmath.mp.make_mpf(self.high)
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.low != fninf and self.high != finf and not self.sign & signs.UNDEFINED
+
+    def floats(self) -> tuple[float, float]:
+        """The ends as floats, rounded outward."""
+        return _float_below(self.low), 0.0 - _float_below(libmp.mpf_neg(self.high))
+
+    def __contains__(self, value: Fraction | int | Decimal | str) -> bool:
+        point = Fraction(value)
+        numerator, denominator = libmp.from_int(point.numerator), libmp.from_int(point.denominator)
+        low, high = (libmp.mpf_mul(end, denominator) for end in (self.low, self.high))
+        return bool(self.sign & sign_of(point)) and mpf_cmp(low, numerator) <= 0 <= mpf_cmp(high, numerator)
+
+    def __float__(self) -> float:
+        """Near the middle. For plots and glances: nothing rigorous should use it."""
+        lo, hi = self.floats()
+        return lo / 2 + hi / 2
+
+    def __repr__(self) -> str:
+        from exp4_exact.decimals import written
+
+        return written(self, 17)
+
+
+Real: TypeAlias = Fraction | Enclosure
+
+
+def sign_of(value: Real) -> Sign:
+    if isinstance(value, Enclosure):
+        return value.sign
+    return signs.POSITIVE if value.numerator > 0 else signs.NEGATIVE if value.numerator else signs.ZERO
+
+
+def magnitude(end: End) -> float:
+    """The e with 2^(e−1) ≤ |end| < 2^e."""
+    if not end[1]:
+        return -math.inf if end == fzero else math.inf
+    return end[2] + end[3]
+
+
+def _side(end: End) -> int:
+    return -1 if end[0] else int(end != fzero)
+
+
+def _float_below(end: End) -> float:
+    if magnitude(end) > 1000:
+        return -math.inf if end[0] else 2.0**1000
+    if magnitude(end) < -1000:
+        return -(2.0**-1000) if end[0] else 0.0
+    return float(libmp.to_float(libmp.mpf_pos(end, 53, DOWN)))
+
+
+ANY_REAL = Enclosure(fninf, finf)
+UNKNOWN = Enclosure(fninf, finf, signs.ANYTHING)

@@ -1,0 +1,210 @@
+"""The exact arithmetic: a `Fraction` while a value is rational, else an enclosure on mpmath.
+
+Only mpmath's +, ×, ÷ and √ are trusted to round in the direction asked, and only on operands no
+longer than the precision. Its exp and log round an approximation, so they are evaluated with guard
+bits and padded outward by far more than their error.
+"""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+
+from mpmath import libmp
+from mpmath.libmp import finf, fninf, fone, fzero, mpf_add, mpf_cmp, mpf_mul, mpf_neg, mpf_pos
+
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.enclosure import DOWN, UP, Enclosure, End, Real, magnitude, sign_of
+from exp4_exact.arithmetic.node import Arithmetic, Node, ordered
+from exp4_exact.arithmetic.signs import Sign
+
+# A longer fraction becomes an enclosure: it would be slow, and too long for Python to print.
+LONGEST_FRACTION = 14_000
+GUARD_BITS = 40
+PADDING_BITS = 8  # The pad is 2^−8 of the last bit kept, so 2^32 of the last bit computed.
+
+ZERO, ONE = Fraction(0), Fraction(1)
+
+
+class Exact(Arithmetic[Real]):
+    """Exact arithmetic whose enclosures have ends of `bits` bits."""
+
+    def __init__(self, bits: int):
+        self.bits = bits
+        self._constants: dict[Node, Real] = {}
+        # exp never works on an argument beyond this. It grows with the precision, so that more
+        # precision also tells more about a tower-small weight.
+        self._cut_off: End = libmp.from_man_exp(1, bits // 2)
+
+    def constant(self, node: Node) -> Real:
+        if (rational := node.rational) is not None:
+            return rational
+        known = self._constants
+        if node not in known:
+            for part in ordered([node], known.__contains__):
+                if part.args and part not in known:
+                    known[part] = self.operation(part)(*map(self.constant, part.args))
+        return known[node]
+
+    def enclose(self, a: Real) -> Enclosure:
+        bits = self.bits
+        if not isinstance(a, Enclosure):
+            top, bottom = a.as_integer_ratio()
+            return Enclosure(libmp.from_rational(top, bottom, bits, DOWN), libmp.from_rational(top, bottom, bits, UP))
+        if a.low[3] > bits or a.high[3] > bits:
+            return Enclosure(mpf_pos(a.low, bits, DOWN), mpf_pos(a.high, bits, UP), a.sign)
+        return a
+
+    def add(self, a: Real, b: Real) -> Real:
+        if not isinstance(a, Enclosure):
+            if not isinstance(b, Enclosure):
+                return self._kept(a + b)
+            if not a:
+                return b
+        elif not isinstance(b, Enclosure) and not b:
+            return a
+        x, y = self.enclose(a), self.enclose(b)
+        low, high = mpf_add(x.low, y.low, self.bits, DOWN), mpf_add(x.high, y.high, self.bits, UP)
+        return Enclosure(low, high, signs.ADD[x.sign][y.sign])
+
+    def neg(self, a: Real) -> Real:
+        return Enclosure(mpf_neg(a.high), mpf_neg(a.low), signs.NEG[a.sign]) if isinstance(a, Enclosure) else -a
+
+    def mul(self, a: Real, b: Real) -> Real:
+        if not isinstance(a, Enclosure) and not isinstance(b, Enclosure):
+            return self._kept(a * b)
+        sign = signs.MUL[sign_of(a)][sign_of(b)]
+        if sign == signs.ZERO:
+            return ZERO
+        x, y = self.enclose(a), self.enclose(b)
+        if not x.low[0] and not y.low[0]:
+            return Enclosure(self._times(x.low, y.low, DOWN), self._times(x.high, y.high, UP), sign)
+        corners = [(p, q) for p in (x.low, x.high) for q in (y.low, y.high)]
+        low = _least(*[self._times(p, q, DOWN) for p, q in corners])
+        high = _greatest(*[self._times(p, q, UP) for p, q in corners])
+        return Enclosure(low, high, sign)
+
+    def reciprocal(self, a: Real) -> Real:
+        if not isinstance(a, Enclosure) and a:
+            return 1 / a
+        x = self.enclose(a)
+        sign = signs.RECIPROCAL[x.sign]
+        if signs.implies(signs.NONZERO, x.sign):
+            return Enclosure(fninf, finf, sign)
+        low = fninf if x.high == fzero else libmp.mpf_div(fone, x.high, self.bits, DOWN)
+        high = finf if x.low == fzero else libmp.mpf_div(fone, x.low, self.bits, UP)
+        return Enclosure(low, high, sign)
+
+    def square(self, a: Real) -> Real:
+        size = self.abs(a)
+        return self.mul(size, size)
+
+    def abs(self, a: Real) -> Real:
+        if not isinstance(a, Enclosure):
+            return abs(a)
+        low, high = _greatest(a.low, mpf_neg(a.high)), _greatest(mpf_neg(a.low), a.high)
+        return Enclosure(low, high, signs.SQUARE[a.sign])
+
+    def exp(self, a: Real) -> Real:
+        if sign_of(a) == signs.ZERO:
+            return ONE
+        x, above, below = self.enclose(a), self._cut_off, mpf_neg(self._cut_off)
+        low = fzero if mpf_cmp(x.low, below) < 0 else self._padded(libmp.mpf_exp, _least(x.low, above), DOWN)
+        high = finf if mpf_cmp(x.high, above) > 0 else self._padded(libmp.mpf_exp, _greatest(x.high, below), UP)
+        if not x.sign & signs.POSITIVE:
+            high = _least(high, fone)
+        return Enclosure(low, high, signs.EXP[x.sign])
+
+    def log(self, a: Real) -> Real:
+        if a == ONE:
+            return ZERO
+        x = self.enclose(a)
+        low = self._padded(libmp.mpf_log, x.low, DOWN) if mpf_cmp(x.low, fzero) > 0 else fninf
+        high = self._padded(libmp.mpf_log, x.high, UP) if x.sign & signs.POSITIVE else finf
+        return Enclosure(low, high, signs.LOG[x.sign])
+
+    def sqrt(self, a: Real) -> Real:
+        if not isinstance(a, Enclosure) and a >= 0:
+            root = Fraction(math.isqrt(a.numerator), math.isqrt(a.denominator))
+            if root * root == a:
+                return root
+        x = self.enclose(a)
+        low = libmp.mpf_sqrt(_greatest(x.low, fzero), self.bits, DOWN)
+        high = libmp.mpf_sqrt(_greatest(x.high, fzero), self.bits, UP)
+        return Enclosure(low, high, signs.SQRT[x.sign])
+
+    def min(self, a: Real, b: Real) -> Real:
+        if self.at_most(a, b):
+            return a
+        if self.at_most(b, a):
+            return b
+        x, y = self.enclose(a), self.enclose(b)
+        return Enclosure(_least(x.low, y.low), _least(x.high, y.high), signs.MIN[x.sign][y.sign])
+
+    def max(self, a: Real, b: Real) -> Real:
+        return self.neg(self.min(self.neg(a), self.neg(b)))
+
+    def narrow(self, a: Real, sign: Sign) -> Real:
+        return self.intersect(a, Enclosure(fninf, finf, sign))
+
+    def intersect(self, a: Real, b: Real) -> Real:
+        """What two descriptions of one number say together."""
+        if not isinstance(a, Enclosure) or not isinstance(b, Enclosure):
+            return b if isinstance(a, Enclosure) else a
+        both = Enclosure(_greatest(a.low, b.low), _least(a.high, b.high), a.sign & b.sign)
+        if both.low == both.high and both.is_bounded and (both.low == fzero or abs(magnitude(both.low)) < 1000):
+            return Fraction(*map(int, libmp.to_rational(both.low)))
+        return both
+
+    def hull(self, a: Real, b: Real) -> Real:
+        """A number that is known only to lie between two others, in either order."""
+        if not isinstance(a, Enclosure) and a == b:
+            return a
+        x, y = self.enclose(a), self.enclose(b)
+        sign = x.sign | y.sign
+        if signs.implies(signs.NONZERO, sign):
+            sign |= signs.ZERO
+        return Enclosure(_least(x.low, y.low), _greatest(x.high, y.high), sign)
+
+    def at_most(self, a: Real, b: Real) -> bool:
+        """Whether a ≤ b is certain."""
+        if not isinstance(a, Enclosure) and not isinstance(b, Enclosure):
+            return a <= b
+        x, y = self.enclose(a), self.enclose(b)
+        return not (x.sign | y.sign) & signs.UNDEFINED and mpf_cmp(x.high, y.low) <= 0
+
+    def _kept(self, a: Fraction) -> Real:
+        longest = max(a.numerator.bit_length(), a.denominator.bit_length())
+        return a if longest <= LONGEST_FRACTION else self.enclose(a)
+
+    def _times(self, p: End, q: End, direction: str) -> End:
+        # An infinite end is open, so 0 × ∞ is 0.
+        product: End = fzero if p == fzero or q == fzero else mpf_mul(p, q, self.bits, direction)
+        return product
+
+    def _padded(self, function: Callable[[End, int], End], x: End, direction: str) -> End:
+        value = function(x, self.bits + GUARD_BITS)
+        if not value[1]:  # log 1 and log ∞ are exact.
+            return value
+        pad = libmp.mpf_shift(libmp.mpf_abs(value), -self.bits - PADDING_BITS)
+        exact_sum = mpf_add(value, pad if direction == UP else mpf_neg(pad))
+        rounded: End = mpf_pos(exact_sum, self.bits, direction)
+        return rounded
+
+
+def _least(first: End, *others: End) -> End:
+    for other in others:
+        if mpf_cmp(other, first) < 0:
+            first = other
+    return first
+
+
+def _greatest(first: End, *others: End) -> End:
+    for other in others:
+        if mpf_cmp(other, first) > 0:
+            first = other
+    return first
+
+
+def bits_for(digits: int) -> int:
+    """A working precision to try first when `digits` decimal digits are wanted."""
+    return 64 + math.ceil(digits * math.log2(10))

@@ -1,0 +1,123 @@
+"""Expression graphs, and the interface of an arithmetic that can evaluate one."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.signs import Sign
+
+if TYPE_CHECKING:
+    from exp4_exact.arithmetic.enclosure import Real
+
+V = TypeVar("V")
+
+
+class Node:
+    """One operation on other nodes. `graph` builds them, so that equal formulas are one object.
+
+    `op` is "literal", "variable", or the name of a method of `Arithmetic`. `rough` is the value of a
+    node that has no variable below it, to about 40 digits; other nodes have None.
+    """
+
+    __slots__ = ("__weakref__", "args", "label", "op", "rough", "sign")
+
+    def __init__(self, op: str, args: tuple[Node, ...], sign: Sign, rough: Real | None, label: Any = None):
+        self.op = op
+        self.args = args
+        self.sign = sign
+        self.rough = rough
+        self.label = label
+
+    @property
+    def is_constant(self) -> bool:
+        return self.rough is not None
+
+    @property
+    def is_defined(self) -> bool:
+        return not self.sign & signs.UNDEFINED
+
+    @property
+    def rational(self) -> Fraction | None:
+        return self.label if self.op == "literal" else None
+
+    def __repr__(self) -> str:
+        return f"{self.op}({', '.join(map(repr, self.args))})" if self.args else str(self.label)
+
+
+class Arithmetic(ABC, Generic[V]):
+    """The operations that Exp4 and its claims are made of, on values of type V."""
+
+    @abstractmethod
+    def constant(self, node: Node) -> V: ...
+    @abstractmethod
+    def add(self, a: V, b: V) -> V: ...
+    @abstractmethod
+    def neg(self, a: V) -> V: ...
+    @abstractmethod
+    def mul(self, a: V, b: V) -> V: ...
+    @abstractmethod
+    def reciprocal(self, a: V) -> V: ...
+    @abstractmethod
+    def square(self, a: V) -> V: ...
+    @abstractmethod
+    def exp(self, a: V) -> V: ...
+    @abstractmethod
+    def log(self, a: V) -> V: ...
+    @abstractmethod
+    def sqrt(self, a: V) -> V: ...
+    @abstractmethod
+    def min(self, a: V, b: V) -> V: ...
+    @abstractmethod
+    def max(self, a: V, b: V) -> V: ...
+
+    @abstractmethod
+    def narrow(self, a: V, sign: Sign) -> V:
+        """The same number, now that its sign has been proved by other means."""
+
+    def sub(self, a: V, b: V) -> V:
+        return self.add(a, self.neg(b))
+
+    def div(self, a: V, b: V) -> V:
+        return self.mul(a, self.reciprocal(b))
+
+    def operation(self, node: Node) -> Callable[..., V]:
+        """The function that computes `node` from the values of its arguments."""
+        if node.op == "narrow":
+            return lambda a: self.narrow(a, node.label)
+        method: Callable[..., V] = getattr(self, node.op)
+        return method
+
+
+def ordered(roots: Iterable[Node], is_leaf: Callable[[Node], bool]) -> Iterator[Node]:
+    """Each node under `roots` once, arguments first, without going below a leaf."""
+    seen: set[Node] = set()
+    stack = [(root, False) for root in reversed(list(roots))]
+    while stack:
+        node, ready = stack.pop()
+        if ready:
+            yield node
+        elif node not in seen:
+            seen.add(node)
+            stack.append((node, True))
+            if not is_leaf(node):
+                stack.extend([(arg, False) for arg in reversed(node.args)])
+
+
+def variables(*roots: Node) -> list[Node]:
+    return [node for node in ordered(roots, lambda node: node.is_constant) if node.op == "variable"]
+
+
+def evaluate(root: Node, arithmetic: Arithmetic[V], known: dict[Node, V]) -> V:
+    """The value of `root`, given those of its variables. Adds each value on the way to `known`."""
+    for node in ordered([root], lambda node: node in known or node.is_constant):
+        if node in known:
+            continue
+        if node.is_constant:
+            known[node] = arithmetic.constant(node)
+        else:
+            known[node] = arithmetic.operation(node)(*[known[arg] for arg in node.args])
+    return known[root]
