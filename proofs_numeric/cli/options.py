@@ -1,0 +1,46 @@
+"""The arguments and options that several commands share, and what they name."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from exp4_exact import Exp4, InputError, Instance, lecture
+from exp4_exact.errors import quoted
+from proofs_numeric.user_code import load_module
+
+InstanceFile = Annotated[
+    Path | None,
+    Argument(metavar="[INSTANCE]", help="A JSON or TOML file. Left out: the built-in lecture instance."),
+]
+Eta = Annotated[str | None, Option(metavar="ETA", help="The learning rate: a number, tuned or anytime.")]
+Variant = Annotated[str | None, Option(metavar="NAME", help="exp4, ix, auer, exp4p, or your own as FILE.py:NAME.")]
+Gamma = Annotated[str | None, Option(metavar="NUMBER", help="The exploration γ of ix, auer and exp4p.")]
+Delta = Annotated[str | None, Option(metavar="NUMBER", help="The confidence δ of exp4p.")]
+Json = Annotated[bool, Option("--json", help="Write the result as JSON.")]
+ClaimsFile = Annotated[Path | None, Option(metavar="FILE.py", help="A Python file of your own claims.")]
+Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Processes to use. Left out: every core, on large work.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")]
+
+
+def instance_from(path: Path | None) -> Instance:
+    return lecture() if path is None else Instance.load(path)
+
+
+def algorithm_from(eta: str | None, variant: str | None, gamma: str | None, delta: str | None) -> Exp4:
+    if variant is None or ".py" not in variant:
+        return Exp4(eta, variant=variant, gamma=gamma, delta=delta)
+    file, _, name = variant.rpartition(":")
+    if not file.endswith(".py"):
+        raise InputError(f"variant: write FILE.py:NAME, not {quoted(variant)}")
+    algorithm = getattr(load_module(Path(file)), name, None)
+    if not isinstance(algorithm, Exp4):
+        raise InputError(f"{file}: found no Exp4(…) named {quoted(name)}")
+    return algorithm.with_parameters(eta=eta, gamma=gamma, delta=delta)
+
+
+def actions_from(text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else [int(action) for action in text.replace(",", " ").split()]
+    except ValueError:
+        raise InputError(f"actions: expected whole numbers such as 0,1,1, not {quoted(text)}") from None

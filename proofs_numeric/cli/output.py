@@ -1,0 +1,54 @@
+"""Results go to standard output, and progress to standard error."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from typing import Any, Protocol
+
+from exp4_exact.progress import Progress
+
+QUIET_SECONDS = 0.5
+
+
+class Result(Protocol):
+    def to_json(self) -> dict[str, Any]: ...
+
+
+def show(result: Result, as_json: bool) -> None:
+    text = json.dumps(result.to_json()) + "\n" if as_json else _for_terminal(result)
+    try:
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has left. The exit code still tells the verdict, and Python's last flush must not fail.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def working() -> Iterator[Progress]:
+    """A progress bar that appears once the work proves long. What users' code prints stays out of the result."""
+    start, bars = time.monotonic(), []
+
+    def report(task: str, share: float) -> None:
+        if not bars and sys.stderr.isatty() and time.monotonic() - start > QUIET_SECONDS:
+            from rich import console, progress
+
+            bar = stack.enter_context(progress.Progress(console=console.Console(stderr=True), transient=True))
+            bars.append((bar, bar.add_task(task, total=1)))
+        for bar, handle in bars:
+            bar.update(handle, description=task, completed=share)
+
+    with redirect_stdout(sys.stderr), ExitStack() as stack:
+        yield report
+
+
+def _for_terminal(result: Result) -> str:
+    from rich.console import Console
+
+    console = Console(width=None if sys.stdout.isatty() else 120)
+    with console.capture() as captured:
+        console.print(result)
+    return "".join(line.rstrip() + "\n" for line in captured.get().rstrip().splitlines())

@@ -1,0 +1,48 @@
+"""Loading the Python files that users name, and telling their errors from ours."""
+
+import runpy
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import exp4_exact
+from exp4_exact.errors import FormulaError, InputError
+
+_OUR_FOLDERS = (Path(exp4_exact.__file__).parent, Path(__file__).parent)
+
+
+def load_module(path: Path) -> SimpleNamespace:
+    """Run a file as `python FILE` would, but not as __main__, and return what it defines."""
+    if path.suffix != ".py" or not path.is_file():
+        raise InputError(f"{path}: expected a Python file, ending in .py, and found none")
+    sys.path.append(str(path.resolve().parent))
+    with blamed_on_user(str(path)):
+        return SimpleNamespace(**runpy.run_path(str(path)))
+
+
+@contextmanager
+def blamed_on_user(subject: str) -> Iterator[None]:
+    """Turn whatever users' code raises into one line that names their file and line."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if getattr(error, "is_located", False):
+            raise
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [frame for frame in frames if _is_users(frame.filename)]
+        if not theirs and isinstance(error, InputError) and not isinstance(error, FormulaError):
+            raise
+        place = f"{theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else subject
+        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        located = FormulaError(f"{place}: {' '.join(cause.split())}")
+        located.is_located = True  # type: ignore[attr-defined]
+        raise located from error
+
+
+def _is_users(filename: str) -> bool:
+    libraries = (*_OUR_FOLDERS, Path(traceback.__file__).parent)
+    is_library = "site-packages" in filename or any(map(Path(filename).is_relative_to, libraries))
+    return not is_library and not filename.startswith("<frozen")
