@@ -11,6 +11,7 @@ counts, while minima, maxima and sums of one sign take the larger count.
 
 Underflow and overflow break the premise. The processor's flags report them, and the operation is
 then repeated with its ends flushed outward. No end is ever NaN, `lo` is never +∞, nor `hi` −∞.
+The ends of an entry have no sign that `sign` rules out, unless it is undefined: then they mean nothing.
 """
 
 from collections.abc import Sequence
@@ -24,7 +25,7 @@ from exp4_exact.arithmetic import float_exp, signs
 from exp4_exact.arithmetic.enclosure import Enclosure, Real
 from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.arithmetic.node import Arithmetic, Node
-from exp4_exact.arithmetic.signs import NEGATIVE, POSITIVE, Sign
+from exp4_exact.arithmetic.signs import NEGATIVE, POSITIVE, UNDEFINED, Sign
 
 Ends = Any  # An array of float64, or one float64 that stands for every entry.
 
@@ -104,6 +105,8 @@ class Batched(Arithmetic[Batch]):
 
     def mul(self, a: Batch, b: Batch) -> Batch:
         sign, owed = signs.MUL[a.sign][b.sign], a.owed + b.owed + 1
+        if (a.sign | b.sign) & UNDEFINED:  # Zero times an undefined entry is zero, whatever its ends.
+            a, b = _clipped(a), _clipped(b)
         if not (a.sign | b.sign) & NEGATIVE:
             return self._rounded(np.multiply, a.lo, b.lo, a.hi, b.hi, sign, owed)
         if a.sign & NEGATIVE and not b.sign & NEGATIVE:
@@ -119,12 +122,14 @@ class Batched(Arithmetic[Batch]):
         if not a.sign & NEGATIVE:
             a = self._observed(a)
             # abs turns −0.0 into 0.0, whose reciprocal is +∞.
-            return self._rounded(np.divide, 1.0, abs(a.hi), 1.0, abs(a.lo), signs.RECIPROCAL[a.sign], a.owed + 1)
+            a = self._rounded(np.divide, 1.0, abs(a.hi), 1.0, abs(a.lo), signs.RECIPROCAL[a.sign], a.owed + 1)
+            return Batch(np.minimum(a.lo, HUGE), a.hi, a.sign, a.owed) if a.sign & UNDEFINED else a
         if not a.sign & POSITIVE:
             return self.neg(self.reciprocal(self.neg(a)))
-        if np.all((a.lo > 0) | (a.hi < 0)):
-            return self._rounded(np.divide, 1.0, a.hi, 1.0, a.lo, a.sign & ~signs.ZERO, a.owed + 1)
-        return Batch(np.float64(-np.inf), np.float64(np.inf), signs.RECIPROCAL[a.sign])
+        apart = (a.lo > 0) & (a.hi > 0) | (a.lo < 0) & (a.hi < 0)
+        sign = signs.RECIPROCAL[a.sign & ~signs.ZERO if np.all(apart) else a.sign]
+        a = self._rounded(np.divide, 1.0, a.hi, 1.0, a.lo, sign, a.owed + 1)
+        return Batch(np.where(apart, a.lo, -np.inf), np.where(apart, a.hi, np.inf), sign, a.owed)
 
     def square(self, a: Batch) -> Batch:
         if a.sign & NEGATIVE:
@@ -169,26 +174,21 @@ class Batched(Arithmetic[Batch]):
         return Batch(lo, hi, a.sign & sign, a.owed)
 
     def total(self, a: Batch) -> Batch:
-        """The sum of the entries, added in pairs so that few roundings are owed."""
-        leftovers = []
-        while (size := len(a.lo)) > 64:
-            if size % 2:
-                leftovers.append(a[-1])
-            a = self.add(a[: size // 2], a[size // 2 : size // 2 * 2])
+        """The sum of an array's entries, added in pairs so that few roundings are owed."""
+        zero = Batch(np.float64(0), np.float64(0), signs.ZERO)
         if a.sign & NEGATIVE:
-            leftovers += [a[index] for index in range(1, size)]
-            a = a[0]
-        else:
-            a = self._rounded(np.add.reduce, a.lo, 0, a.hi, 0, a.sign, a.owed + size)
-        for leftover in leftovers:
-            a = self.add(a, leftover)
-        return a
+            return self.sub(self.total(self.max(a, zero)), self.total(self.max(self.neg(a), zero)))
+        if (size := len(a.lo)) <= 64:
+            return self._rounded(np.add.reduce, a.lo, 0, a.hi, 0, a.sign, a.owed + size) if size else zero
+        half = size // 2
+        paired = self.total(self.add(a[:half], a[half : 2 * half]))
+        return self.add(paired, a[-1]) if size % 2 else paired
 
     def _observed(self, a: Batch) -> Batch:
         """The batch with the sign that its entries turn out to have, where a domain needs to know."""
         if not a.sign & signs.NONPOSITIVE:
             return a
-        seen = signs.between(np.min(a.lo), np.inf) | signs.UNDEFINED
+        seen = signs.between(np.min(a.lo, initial=np.inf), np.inf) | UNDEFINED
         return Batch(a.lo, a.hi, a.sign & seen, a.owed)
 
     def _rounded(self, op: Any, lo_a: Ends, lo_b: Ends, hi_a: Ends, hi_b: Ends, sign: Sign, owed: int) -> Batch:
@@ -201,6 +201,11 @@ class Batched(Arithmetic[Batch]):
 
     def _repaid(self, a: Batch) -> Batch:
         return a if a.owed < MOST_OWED else self.settle(a)
+
+
+def _clipped(a: Batch) -> Batch:
+    least, greatest = -np.inf if a.sign & NEGATIVE else 0.0, np.inf if a.sign & POSITIVE else 0.0
+    return Batch(np.clip(a.lo, least, greatest), np.clip(a.hi, least, greatest), a.sign, a.owed)
 
 
 def _moved(end: Ends, step: float) -> Ends:

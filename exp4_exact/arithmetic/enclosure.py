@@ -30,10 +30,11 @@ class Enclosure:
     __slots__ = ("high", "low", "sign")
 
     def __init__(self, low: End, high: End, sign: Sign = signs.REAL):
-        if low[0] and not sign & signs.NEGATIVE:
-            low = fzero
-        if not high[0] and not sign & signs.POSITIVE:
-            high = fzero
+        # Both ends are clipped: those of an undefined number mean nothing, and zero times it must be zero.
+        if not sign & signs.NEGATIVE:
+            low, high = fzero if low[0] else low, fzero if high[0] else high
+        if not sign & signs.POSITIVE:
+            low, high = low if low[0] else fzero, high if high[0] else fzero
         self.low = low
         self.high = high
         self.sign = sign & (signs.between(_side(low), _side(high)) | signs.UNDEFINED)

@@ -32,9 +32,9 @@ _SERIES = [1 / (math.factorial(power) * STEPS**power) for power in (4, 3, 2, 1, 
 def enclose(lo: Any, hi: Any) -> tuple[Any, Any]:
     """exp(lo) and exp(hi), each within `ROUNDINGS`. Past the cut-off they become 0 and ∞."""
     below, above = _within_cut_off(lo), _within_cut_off(hi)
-    if np.min(lo) < -CUT_OFF:
+    if lo.min(initial=0) < -CUT_OFF:
         below = below * (lo >= -CUT_OFF)
-    if np.max(hi) > CUT_OFF:
+    if hi.max(initial=0) > CUT_OFF:
         above = np.where(hi > CUT_OFF, np.inf, above)
     return below, above
 

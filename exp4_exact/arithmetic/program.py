@@ -15,7 +15,10 @@ class Program(Generic[V]):
 
     def __init__(self, inputs: Sequence[Node], outputs: Sequence[Node], arithmetic: Arithmetic[V]):
         register = {node: index for index, node in enumerate(inputs)}
-        nodes = [node for node in ordered(outputs, lambda node: node.is_constant) if node not in register]
+        reached = ordered(outputs, lambda node: node.is_constant or node in register)
+        nodes = [node for node in reached if node not in register]
+        if missing := [node for node in nodes if node.op == "variable"]:
+            raise ValueError(f"the outputs depend on {missing}, which are not among the inputs")
         constants = [node for node in nodes if node.is_constant]
         operations = [node for node in nodes if not node.is_constant]
         register |= {node: index for index, node in enumerate(constants, len(inputs))}

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from arithmetic.arb_truth import precise_arb  # noqa: F401
+from flint import arb, ctx
+
+from exp4_exact.arithmetic.float_exp import CUT_OFF, ROUNDINGS, STEPS, enclose
+
+
+def errors(x):
+    """Each result's relative error, in units of 2^−53."""
+    below, above = enclose(x, x)
+    assert np.array_equal(below, above)
+    with ctx.workprec(100):
+        return [abs(float((arb(y).log() - arb(point)) * 2**53)) for point, y in zip(x, below, strict=True)]
+
+
+def test_the_error_is_within_its_bound_where_the_series_is_worst():
+    steps = np.random.default_rng(0).integers(-CUT_OFF * STEPS, CUT_OFF * STEPS, 20_000)
+    assert max(errors((steps + 0.5) / STEPS)) < ROUNDINGS
+
+
+def test_the_error_is_within_its_bound_at_random_and_at_the_edges():
+    edges = [0.0, -0.0, 5e-324, -5e-324, 2.0**-52, -1.9309829080981096, CUT_OFF, -CUT_OFF]
+    with np.errstate(under="ignore"):
+        assert max(errors(np.array([*edges, *np.random.default_rng(1).uniform(-CUT_OFF, CUT_OFF, 5000)]))) < ROUNDINGS
+
+
+@pytest.mark.parametrize("size", [np.nextafter(CUT_OFF, np.inf), 1e308, np.inf])
+def test_past_the_cut_off_one_end_is_open(size):
+    x = np.array([-size, 0.0, size])
+    below, above = enclose(x, x)
+    assert list(below) == pytest.approx([0, 1, np.exp(CUT_OFF)], rel=1e-14, abs=0)
+    assert list(above) == pytest.approx([np.exp(-CUT_OFF), 1, np.inf], rel=1e-14, abs=0)
+    assert list(x) == [-size, 0.0, size]
