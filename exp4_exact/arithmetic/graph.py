@@ -4,7 +4,7 @@ Equal formulas become one node, constants are folded, and every node knows its p
 """
 
 import copyreg
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Enclosure, sign_of
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.arithmetic.node import Arithmetic, Node
+from exp4_exact.arithmetic.node import Arithmetic, Node, ordered
 from exp4_exact.arithmetic.signs import Sign
 
 ROUGH = Exact(128)
@@ -118,6 +118,15 @@ class Graph(Arithmetic[Node]):
 
 
 GRAPH = Graph()
+
+
+def substituted(root: Node, replacements: Mapping[Node, Node]) -> Node:
+    known = dict(replacements)
+    for node in ordered([root], lambda node: node in replacements or node.is_constant):
+        if node not in known:
+            keep = node.is_constant or not node.args
+            known[node] = node if keep else GRAPH.operation(node)(*[known[arg] for arg in node.args])
+    return known[root]
 
 
 def _at_most(a: Node, b: Node) -> bool:

@@ -1,0 +1,64 @@
+"""Recognising a constant that is exactly 0, such as log 4 − 2 log 2. No enclosure can show that."""
+
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.enclosure import Real, magnitude, sign_of
+from exp4_exact.arithmetic.exact import Exact
+from exp4_exact.arithmetic.graph import GRAPH, ROUGH
+from exp4_exact.arithmetic.node import Node, ordered
+
+# sympy expands products and factors integers. These keep both quick.
+MOST_OPERATIONS, MOST_BITS = 600, 128
+
+
+def value_of(constant: Node, exact: Exact) -> Real:
+    value = exact.constant(constant)
+    return Fraction(0) if sign_of(value) == signs.REAL and is_zero(constant) else value
+
+
+@lru_cache(maxsize=256)
+def is_zero(constant: Node) -> bool:
+    """True is a proof; False only means that none was found."""
+    import sympy
+
+    operations: dict[str, Callable[..., Any]] = {
+        **{name: getattr(operator, name) for name in ("add", "sub", "neg", "mul")},
+        "reciprocal": lambda a: 1 / a,
+        "square": lambda a: a**2,
+        "narrow": lambda a: a,
+        "exp": lambda a: sympy.exp(sympy.expand(a)),
+        "log": lambda a: sympy.expand_log(sympy.log(a), factor=True),
+        "sqrt": sympy.sqrt,
+    }
+    nodes = list(ordered([constant], lambda _: False))
+    size: dict[Node, int] = {}
+    for node in nodes:
+        size[node] = 1 + (2 if node.op == "square" else 1) * sum(size[arg] for arg in node.args)
+    if size[constant] > MOST_OPERATIONS or not all(map(_is_moderate, nodes)):
+        return False
+    written: dict[Node, Any] = {}
+    for node in nodes:
+        if (rational := node.rational) is not None:
+            written[node] = sympy.Rational(*rational.as_integer_ratio())
+        elif node.op in operations:
+            written[node] = operations[node.op](*[written[arg] for arg in node.args])
+        elif is_zero(GRAPH.sub(*node.args)):  # A minimum or maximum is left in a constant only by a near tie.
+            written[node] = written[node.args[0]]
+        else:
+            return False
+    numerator, _ = written[constant].as_numer_denom()
+    return sympy.expand(numerator) is sympy.S.Zero
+
+
+def _is_moderate(node: Node) -> bool:
+    assert node.rough is not None
+    if (rational := node.rational) is not None:
+        return (rational.numerator * rational.denominator).bit_length() < MOST_BITS
+    value = ROUGH.enclose(node.rough)
+    size = max(magnitude(value.low), magnitude(value.high))
+    return value.is_bounded and (abs(size) if node.op == "exp" else size) < MOST_BITS

@@ -1,0 +1,145 @@
+"""Polynomials in the weights Q, which sum to 1, and in *atoms*.
+
+An atom is whatever is not built from +, × and ÷: an exp, a log, a minimum, another variable. Each
+is a fresh unknown, so an identity between polynomials holds whatever the atoms' values are. An
+irrational constant such as the tuned η is an atom too, and so stays exact.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.graph import GRAPH, ONE, ZERO, literal, variable
+from exp4_exact.arithmetic.node import Node
+
+Polynomial = Any  # An element of one of sympy's polynomial rings: a dict from monomials to coefficients.
+Monomial = tuple[int, ...]
+
+MOST_PRODUCTS = 100_000
+
+
+class TooLarge(Exception):
+    """Expanding would take too long. The formula is then left as it was written."""
+
+
+@dataclass(frozen=True)
+class Weight:
+    """The name of the variable Q_m, one of M that are positive and sum to 1."""
+
+    m: int
+    M: int
+
+
+def unknown_weights(M: int) -> list[Node]:
+    return [variable(Weight(m, M), signs.POSITIVE) for m in range(M)]
+
+
+class Polynomials:
+    """The ring that has these atoms. Its generators are all of Q, if any is among them, and then the rest."""
+
+    def __init__(self, atoms: list[Node]):
+        self.M = next((atom.label.M for atom in atoms if isinstance(atom.label, Weight)), 0)
+        self.generators = list(dict.fromkeys([*unknown_weights(self.M), *atoms])) or [ONE]
+        self.ring, self.sum_of_weights = _ring(len(self.generators), self.M)
+
+    def constant(self, value: Fraction) -> Polynomial:
+        return self.ring.ground_new(self.ring.domain(*value.as_integer_ratio()))
+
+    def times(self, a: Polynomial, b: Polynomial) -> Polynomial:
+        if len(a) * len(b) > MOST_PRODUCTS:
+            raise TooLarge
+        return a * b
+
+    def degree(self, p: Polynomial) -> int:
+        """The degree in Q."""
+        return max(sum(monomial[: self.M]) for monomial in p)
+
+    def parts(self, p: Polynomial, key: Callable[[Monomial], Hashable]) -> dict[Any, Polynomial]:
+        parts: dict[Any, Polynomial] = {}
+        for monomial, coefficient in p.items():
+            if (name := key(monomial)) not in parts:
+                parts[name] = self.ring.zero
+            parts[name][monomial] = coefficient
+        return parts
+
+    def by_atoms(self, p: Polynomial) -> dict[Monomial, Polynomial]:
+        """The parts of p that have the same atoms, to the same powers."""
+        return self.parts(p, lambda monomial: monomial[self.M :])
+
+    def homogeneous(self, p: Polynomial, degree: int = 0) -> Polynomial:
+        """The same function on the simplex, with every term of one degree in Q, and at least `degree`."""
+        parts = self.parts(p, lambda monomial: sum(monomial[: self.M]))
+        if not parts or (len(parts) == 1 and min(parts) >= degree):
+            return p
+        result = parts[min(parts)]
+        for reached in range(min(parts) + 1, max(degree, *parts) + 1):
+            result = self.times(result, self.sum_of_weights) + parts.get(reached, self.ring.zero)
+        return result
+
+    def simplest(self, p: Polynomial) -> Polynomial:
+        """The one homogeneous polynomial of least degree that equals p on the simplex."""
+        p = self.homogeneous(p)
+        while self.M and (quotient := self.quotient(p, self.sum_of_weights)) is not None:
+            p = quotient
+        return p
+
+    def quotient(self, p: Polynomial, divisor: Polynomial) -> Polynomial | None:
+        """p / divisor, if that is a polynomial other than 0."""
+        # The first and the last monomial of a product are the products of the factors' own.
+        if not p or any(self.ring.monomial_div(end(p), end(divisor)) is None for end in (min, max)):
+            return None
+        quotient, remainder = p.div(divisor)
+        return None if remainder else quotient
+
+    def scale(self, p: Polynomial) -> Any:
+        """The coefficient of greatest size. Dividing by it gives all multiples of p one form."""
+        return p[max(p, key=lambda monomial: (abs(p[monomial]), monomial))]
+
+    def coefficients(self, p: Polynomial) -> dict[Monomial, Node]:
+        """p as a polynomial in its unknowns alone: the constant atoms move into the coefficients."""
+        is_constant = [generator.is_constant for generator in self.generators]
+        if not any(is_constant):
+            return {monomial: number(coefficient) for monomial, coefficient in p.items()}
+        found: dict[Monomial, Node] = defaultdict(lambda: ZERO)
+        for monomial, coefficient in sorted(p.items()):
+            unknowns = tuple(power * (not constant) for power, constant in zip(monomial, is_constant, strict=True))
+            constants = self.monomial(power * constant for power, constant in zip(monomial, is_constant, strict=True))
+            found[unknowns] = GRAPH.add(found[unknowns], GRAPH.mul(number(coefficient), constants))
+        return dict(found)
+
+    def powers(self, monomial: Iterable[int]) -> list[Node]:
+        return [_power(base, n) for base, n in zip(self.generators, monomial, strict=True) if n]
+
+    def monomial(self, monomial: Iterable[int]) -> Node:
+        return GRAPH.product(self.powers(monomial))
+
+    def node(self, p: Polynomial) -> Node:
+        """p as a graph: its positive terms minus its negative ones, since sums of one sign are the fastest."""
+        added, subtracted = [], []
+        for monomial, coefficient in sorted(self.coefficients(p).items(), reverse=True):
+            if coefficient.sign == signs.NEGATIVE:
+                subtracted.append(GRAPH.mul(GRAPH.neg(coefficient), self.monomial(monomial)))
+            else:
+                added.append(GRAPH.mul(coefficient, self.monomial(monomial)))
+        return GRAPH.sub(GRAPH.sum(added), GRAPH.sum(subtracted))
+
+
+def number(coefficient: Any) -> Node:
+    # sympy's rationals may be gmpy2's or FLINT's, which do not compare or mix with Fraction.
+    return literal(Fraction(int(coefficient.numerator), int(coefficient.denominator)))
+
+
+def _power(base: Node, n: int) -> Node:
+    return base if n == 1 else GRAPH.product([GRAPH.square(_power(base, n // 2)), *[base] * (n % 2)])
+
+
+@cache
+def _ring(size: int, M: int) -> tuple[Any, Polynomial]:
+    from sympy import QQ, Symbol, ring
+
+    made, *generators = ring([Symbol(f"x{index}") for index in range(size)], QQ)
+    return made, sum(generators[:M], made.zero)

@@ -1,0 +1,56 @@
+"""The five claims of Exp4's regret proof. The checker knows nothing of them that it does not know of yours."""
+
+from typing import Any
+
+from exp4_exact import dot, finite, log
+from proofs_numeric.claims import history_claim, instance_claim, path_claim, step_claim
+from proofs_numeric.rounds import History, Play
+from proofs_numeric.scopes import Game, Path
+
+
+@step_claim(name="well-defined", slack=False)
+def well_defined(r: Play) -> Any:
+    """Q and P are distributions, and the estimated losses are finite and not negative."""
+    return {
+        "Q > 0": r.Q > 0,
+        "ΣQ = 1": r.Q.sum() == 1,
+        "P ≥ 0": r.P >= 0,
+        "ΣP = 1": r.P.sum() == 1,
+        "P_i = 0 only where no expert plays i": [
+            r.P[i] > 0 if i in r.supported else r.advice.columns[i] == 0 for i in r.actions
+        ],
+        "the estimates are finite": [finite(r.X_hat), finite(r.X_tilde)],
+        "L̂ ≥ 0": r.L_hat >= 0,
+        "L̃ ≥ 0": r.L_tilde >= 0,
+        "the next Q > 0": r.next_Q > 0,
+        "the next ΣQ = 1": r.next_Q.sum() == 1,
+    }
+
+
+@history_claim
+def unbiased(h: History, m: int) -> Any:
+    """E[X̃_m | history] = ⟨E_m, x⟩"""
+    return h.expect(lambda r: r.X_tilde[m]) == dot(h.advice[m], h.x)
+
+
+@history_claim(name="second-moment")
+def second_moment(h: History) -> Any:
+    """E[Σ_m Q_m L̃_m² | history] ≤ k"""
+    return h.expect(lambda r: dot(r.Q, r.L_tilde**2)) <= h.k
+
+
+@path_claim
+def potential(path: Path, m: int) -> Any:
+    """Σ_t X̃_m − Σ_t ⟨Q, X̃⟩ ≤ log M / η + (η/2) Σ_t Σ_j Q_j L̃_j²"""
+    gain = path.sum(lambda r: r.X_tilde[m] - dot(r.Q, r.X_tilde))
+    spread = path.sum(lambda r: dot(r.Q, r.L_tilde**2))
+    return gain <= log(path.M) / path.eta + path.eta / 2 * spread
+
+
+@instance_claim(name="regret-bound")
+def regret_bound(game: Game) -> Any:
+    """R_n ≤ log M / η + η n k / 2"""
+    return game.regret <= log(game.M) / game.eta + game.eta * game.n * game.k / 2
+
+
+LEMMAS = (well_defined, unbiased, second_moment, potential, regret_bound)
