@@ -11,6 +11,7 @@ from exp4_exact.arithmetic.graph import GRAPH
 from exp4_exact.errors import InputError, quoted
 from exp4_exact.instance import Instance
 from exp4_exact.learner import Learner
+from exp4_exact.literals import whole
 from exp4_exact.number import number
 from exp4_exact.parameters import Parameters
 from exp4_exact.progress import Progress, silent
@@ -101,8 +102,10 @@ class Exp4:
 
     def learner(self, *, k: int, M: int, n: int | None = None, seed: int | None = None, digits: int = 12) -> Learner:
         """A learner to step through your own environment. Only the tuned rate and exp4p need `n`."""
-        if min(k, M) < 2:
+        if min(whole(k, "k"), whole(M, "M")) < 2:
             raise InputError(f"k and M must each be at least 2, not {k} and {M}")
+        if n is not None and whole(n, "n") < 1:
+            raise InputError(f"n must be at least 1, not {n}")
         return Learner(self.rule(n, k, M), seed=seed, digits=digits)
 
     def _check_parameters(self, variant: Variant) -> None:

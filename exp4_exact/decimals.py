@@ -3,6 +3,7 @@
 import math
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
+from functools import cache
 
 from mpmath import libmp
 from mpmath.libmp import fzero
@@ -11,6 +12,7 @@ from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import UP, Enclosure, End, Real, magnitude
 from exp4_exact.arithmetic.exact import Exact, bits_for
 from exp4_exact.errors import InputError
+from exp4_exact.literals import whole
 
 MOST_DIGITS = 2_000
 TOWER = 2**32  # A number past 2^±TOWER is a tower: its size is all that can be asked of it.
@@ -19,7 +21,7 @@ SHORT_FRACTION = 15
 
 
 def checked_digits(digits: int) -> int:
-    if not 1 <= digits <= MOST_DIGITS:
+    if not 1 <= (digits := whole(digits, "digits")) <= MOST_DIGITS:
         raise InputError(f"digits: must be from 1 to {MOST_DIGITS:,}, not {digits}")
     return digits
 
@@ -87,6 +89,7 @@ def _described(value: Enclosure, lo: Decimal, hi: Decimal) -> str:
     return f"[{_text(lo)}, {_text(hi)}]"
 
 
+@cache
 def _context(digits: int, rounding: str) -> Context:
     return Context(prec=digits, rounding=rounding, Emin=MIN_EMIN, Emax=MAX_EMAX)
 

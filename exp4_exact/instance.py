@@ -12,7 +12,7 @@ from exp4_exact import files
 from exp4_exact.decimals import written
 from exp4_exact.display import Displayed, Sheet, Table, headline
 from exp4_exact.errors import InputError, quoted
-from exp4_exact.literals import as_text, is_decimal, rational
+from exp4_exact.literals import as_text, exact_sum, is_decimal, rational
 from exp4_exact.parameters import Parameters
 
 Row = tuple[Fraction, ...]
@@ -20,7 +20,7 @@ Advice = tuple[Row, ...]
 
 KEYS = ("rewards", "advice", "eta", "variant", "gamma", "delta")
 ROUNDING = Fraction(1, 10**6)
-MOST_ROUNDS, MOST_ACTIONS_OR_EXPERTS, MOST_NUMBERS = 1_000_000, 10_000, 10_000_000
+MOST_ROUNDS, MOST_ACTIONS_OR_EXPERTS = 1_000_000, 10_000
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -52,8 +52,8 @@ class Instance(Displayed):
         k = _counted(_entries(rounds[0], "rewards, round 1", "a reward for each action"), "rewards", "actions")
         matrices = _matrices(advice, len(rounds))
         M = _counted(_entries(next(iter(matrices.values())), "advice", "a row for each expert"), "advice", "experts")
-        if (len(rounds) + len(matrices) * M) * k > MOST_NUMBERS:
-            raise InputError(f"the instance has more than {MOST_NUMBERS:,} numbers")
+        if (len(rounds) + len(matrices) * M) * k > files.MOST_NUMBERS:
+            raise InputError(f"the instance has more than {files.MOST_NUMBERS:,} numbers")
 
         read = [read_advice(matrix, M, k, place) for place, matrix in matrices.items()]
         vars(self).update(
@@ -144,9 +144,9 @@ def read_advice(matrix: Any, M: int, k: int, place: str) -> tuple[Advice, int]:
         where = f"{place}, expert {m}"
         entries = _entries(typed, where, "a probability for each action", k)
         row = tuple(rational(entry, f"{where}, action {i}") for i, entry in enumerate(entries))
-        if min(row) < 0:
+        if any(entry.numerator < 0 for entry in row):
             raise InputError(f"{where}, action {row.index(min(row))}: the probability {written(min(row))} is negative")
-        if (total := sum(row, Fraction(0))) != 1:
+        if (total := exact_sum(row, where)) != 1:
             if abs(total - 1) > ROUNDING or not any(map(is_decimal, entries)):
                 off = f"1 {'+' if total > 1 else '−'} {written(abs(total - 1), 3)}"
                 raise InputError(

@@ -19,6 +19,7 @@ from exp4_exact.arithmetic.exact import Exact, bits_for
 from exp4_exact.decimals import checked_digits, is_tight, is_tower
 from exp4_exact.errors import InputError, quoted
 from exp4_exact.instance import Advice, read_advice, read_reward
+from exp4_exact.literals import whole
 from exp4_exact.number import Number
 from exp4_exact.rule import Round, Rule, Step
 from exp4_exact.sampling import draw
@@ -48,9 +49,9 @@ class Learner:
 
     def __init__(self, rule: Rule, *, seed: int | None = None, digits: int = 12):
         self.rule = rule
-        self.seed = secrets.randbelow(10**9) if seed is None else seed
+        self.seed = secrets.randbelow(10**9) if seed is None else whole(seed, "seed")
         self.digits = checked_digits(digits)
-        self.exact = Exact(bits_for(digits) + 64)
+        self.exact = Exact(bits_for(self.digits) + 64)
         self._seen: list[tuple[Advice, int, Fraction]] = []
         self._losses = self._vector([Fraction(0)] * rule.M)
         self._pending: tuple[Advice, int] | None = None

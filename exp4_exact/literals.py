@@ -1,17 +1,20 @@
 """Reading a number as it was typed: 0.1 is 1/10, in a file, in an option or as a Python float."""
 
+import math
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from numbers import Rational
+from numbers import Integral, Rational
 
 from exp4_exact.errors import InputError, quoted
 
 MOST_CHARACTERS = 4_000
 GREATEST_EXPONENT = 2_000
+MOST_BITS = 14_000  # Python prints no integer much longer.
 
-_DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(?:[eE](?P<exponent>[+-]?\d+))?", re.ASCII)
+_DECIMAL = re.compile(r"[+-]?(\d++\.?\d*|\.\d+)(?:[eE](?P<exponent>[+-]?\d+))?", re.ASCII)
 _FRACTION = re.compile(r"(?P<numerator>[+-]?\d+)\s*/\s*(?P<denominator>\d+)", re.ASCII)
 
 
@@ -20,12 +23,29 @@ def rational(value: object, place: str) -> Fraction:
     try:
         if isinstance(value, Rational) and not isinstance(value, bool):
             return _bounded(Fraction(int(value.numerator), int(value.denominator)))
+        if value is None:
+            raise InputError("expected a number, and found none")
         if isinstance(value, list | tuple | dict):
             raise InputError("expected a number, not a " + ("table" if isinstance(value, dict) else "list"))
         # str gives the shortest text that a float, of any width, can have been typed as.
         return _parsed(str(value).strip())
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+def whole(value: object, place: str) -> int:
+    if not isinstance(value, Integral):
+        raise InputError(f"{place}: expected a whole number, not {quoted(value)}")
+    return int(value)
+
+
+def exact_sum(values: Sequence[Fraction], place: str) -> Fraction:
+    """The sum, unless the common denominator is so long that adding would take quadratic time."""
+    common = 1
+    for value in values:
+        if (common := math.lcm(common, value.denominator)).bit_length() > MOST_BITS:
+            raise InputError(f"{place}: the common denominator is too long: it may have {MOST_BITS:,} bits")
+    return Fraction(sum(value.numerator * (common // value.denominator) for value in values), common)
 
 
 def is_decimal(value: object) -> bool:
@@ -39,8 +59,8 @@ def as_text(value: Fraction) -> int | str:
 
 
 def _bounded(value: Fraction) -> Fraction:
-    if max(abs(value.numerator), value.denominator).bit_length() > 14_000:
-        raise InputError("the number is too long: a numerator or denominator may have 14,000 bits")
+    if max(abs(value.numerator), value.denominator).bit_length() > MOST_BITS:
+        raise InputError(f"the number is too long: a numerator or denominator may have {MOST_BITS:,} bits")
     return value
 
 

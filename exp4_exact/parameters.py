@@ -23,7 +23,9 @@ class Parameters:
 
     @classmethod
     def read(cls, eta: object = None, variant: object = None, gamma: object = None, delta: object = None) -> Parameters:
-        name = None if variant is None else str(variant).strip().lower()
+        if not isinstance(variant, str | None):
+            raise InputError(f"variant: expected a name, one of {', '.join(VARIANTS)}")
+        name = None if variant is None else variant.strip().lower()
         if name is not None and name not in VARIANTS:
             raise InputError(f"variant: {quoted(variant)} is none of {', '.join(VARIANTS)}")
         if isinstance(eta, str) and eta.strip().lower() in RATES:

@@ -8,6 +8,7 @@ bits and padded outward by far more than their error.
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 
 from mpmath import libmp
 from mpmath.libmp import finf, fninf, fone, fzero, mpf_add, mpf_cmp, mpf_mul, mpf_neg, mpf_pos
@@ -48,8 +49,7 @@ class Exact(Arithmetic[Real]):
     def enclose(self, a: Real) -> Enclosure:
         bits = self.bits
         if not isinstance(a, Enclosure):
-            top, bottom = a.as_integer_ratio()
-            return Enclosure(libmp.from_rational(top, bottom, bits, DOWN), libmp.from_rational(top, bottom, bits, UP))
+            return _of_ratio(*a.as_integer_ratio(), bits)
         if a.low[3] > bits or a.high[3] > bits:
             return Enclosure(mpf_pos(a.low, bits, DOWN), mpf_pos(a.high, bits, UP), a.sign)
         return a
@@ -189,6 +189,11 @@ class Exact(Arithmetic[Real]):
         exact_sum = mpf_add(value, pad if direction == UP else mpf_neg(pad))
         rounded: End = mpf_pos(exact_sum, self.bits, direction)
         return rounded
+
+
+@lru_cache(maxsize=4096)
+def _of_ratio(top: int, bottom: int, bits: int) -> Enclosure:
+    return Enclosure(libmp.from_rational(top, bottom, bits, DOWN), libmp.from_rational(top, bottom, bits, UP))
 
 
 def _least(first: End, *others: End) -> End:

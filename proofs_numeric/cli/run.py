@@ -1,9 +1,11 @@
+from contextlib import nullcontext
 from typing import Annotated
 
 from typer import Option
 
 from proofs_numeric.cli import options
 from proofs_numeric.cli.output import show, working
+from proofs_numeric.user_code import blamed_on_user
 
 
 def run(
@@ -18,7 +20,7 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Run Exp4 along one path, and show each round's weights and estimates."""
-    with working() as progress:
+    with working() as progress, blamed_on_user(variant) if variant and ".py" in variant else nullcontext():
         trace = options.algorithm_from(eta, variant, gamma, delta).run(
             options.instance_from(instance),
             actions=options.actions_from(actions),

@@ -3,6 +3,7 @@
 import math
 import random
 from functools import reduce
+from itertools import combinations_with_replacement, product
 from operator import or_
 
 import numpy as np
@@ -48,7 +49,7 @@ def some_batch(rng, is_wild, size=SIZE):
     is_scalar = size == SIZE and rng.random() < 0.15
     lo, hi, truths = zip(*(some_entry(rng, sides, owed, is_wild) for _ in range(1 if is_scalar else size)), strict=True)
     sign = reduce(or_, [*map(true_sign, truths), NEGATIVE * (min(lo) < 0), POSITIVE * (max(hi) > 0)])
-    batch = Batch(np.array(lo), np.array(hi), sign, owed)
+    batch = Batch(np.array(lo), np.array(hi), sign | UNDEFINED * (rng.random() < 0.1), owed)
     return (batch[0], truths * size) if is_scalar else (batch, truths)
 
 
@@ -125,6 +126,20 @@ def test_zero_times_an_undefined_number_is_zero_whatever_its_ends(zero, op, shif
     assert compared(*applied("mul", undefined, factor)) == compared(*applied("mul", factor, undefined)) == 1
 
 
+def test_a_product_of_any_signs_contains_each_corner_though_it_underflows_or_overflows():
+    intervals = list(combinations_with_replacement([-1e200, -1.0, -1e-200, 0.0, 1e-200, 1.0, 1e200], 2))
+    for a, b in product(intervals, repeat=2):
+        result = BATCHED.mul(Batch(*np.array(a)), Batch(*np.array(b)))
+        assert compared(result, [arb(p) * arb(q) for p in a for q in b]) == 4
+
+
+@pytest.mark.parametrize("op", ["reciprocal", "log"])
+def test_a_result_may_be_undefined_only_if_an_entry_may_be_outside_the_domain(op):
+    assert getattr(BATCHED, op)(Batch(np.array([0.0, 1.0]), np.array([1.0, 1.0]))).sign & UNDEFINED
+    for sign in (NONNEGATIVE, REAL):
+        assert not getattr(BATCHED, op)(points(0.5, 2.0, sign=sign)[0]).sign & UNDEFINED
+
+
 def test_an_entry_that_straddles_zero_does_not_spoil_the_reciprocals_of_the_others():
     result = BATCHED.reciprocal(Batch(np.array([-1.0, 2.0]), np.array([1.0, 2.0]), signs.NONZERO))
     assert (list(result.lo), list(result.hi), result.sign) == ([-np.inf, 0.5], [np.inf, 0.5], signs.NONZERO)
@@ -147,6 +162,20 @@ def test_total_contains_the_sum(size, is_wild):
     for batch, truths in (some_batch(rng, is_wild, size) for _ in range(12)):
         total, truth = BATCHED.total(batch), sum(truths)
         assert compared(total, [truth]) == is_known(truth)
+
+
+@pytest.mark.parametrize("least", [0, -1])
+@pytest.mark.parametrize("size", [3, 65, 131, 1000])
+def test_total_counts_each_entry_once_and_tightly(size, least):
+    batch, truths = points(*np.random.default_rng(size).uniform(least, 1, size), sign=signs.between(least, 1))
+    total = BATCHED.settle(BATCHED.total(batch))
+    assert compared(total, [sum(truths)]) == 1
+    assert total.hi - total.lo < 1e-13 * size
+
+
+def test_total_survives_cancellation():
+    batch, truths = points(1e30, 1.0, -1e30)
+    assert compared(BATCHED.total(batch), [sum(truths)]) == 1
 
 
 def test_total_owes_for_terms_that_each_vanish_in_the_sum():

@@ -1,5 +1,6 @@
 """The exact arithmetic against Arb."""
 
+import math
 import pickle
 import random
 from fractions import Fraction
@@ -166,6 +167,12 @@ def test_floats_round_outward():
     for x in [*edges, *(some_fraction(rng) for _ in range(500))]:
         lo, hi = Exact(128).enclose(x).floats()
         assert lo <= x <= hi
+
+
+@pytest.mark.parametrize("ends", [(-math.inf, 1), (1, math.inf), (-math.inf, math.inf), (-1, 2)])
+def test_an_open_end_stays_open(ends):
+    value = Enclosure.of_floats(*ends)
+    assert (value.floats(), value.is_bounded) == (ends, ends == (-1, 2))
 
 
 def test_membership_is_exact():

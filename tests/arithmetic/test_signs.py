@@ -21,6 +21,11 @@ def test_table(op):
         assert reduce(list.__getitem__, given, getattr(signs, op.upper())) == reached
 
 
+def test_the_cases_are_distinct_and_the_sets_hold_what_their_names_say():
+    assert (signs.NEGATIVE, signs.ZERO, signs.POSITIVE, signs.UNDEFINED) == (1, 2, 4, 8)
+    assert (signs.NONPOSITIVE, signs.NONZERO, signs.NONNEGATIVE, signs.REAL, signs.ANYTHING) == (3, 5, 6, 7, 15)
+
+
 def test_between_and_implies():
     ends = [(-2, -1), (-1, 0), (-0.0, 0.0), (-1, 1), (0, 1), (1, 2)]
     expected = [signs.NEGATIVE, signs.NONPOSITIVE, signs.ZERO, signs.REAL, signs.NONNEGATIVE, signs.POSITIVE]
