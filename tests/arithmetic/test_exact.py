@@ -23,7 +23,7 @@ from mpmath import libmp
 
 from exp4_exact import Enclosure
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.enclosure import UNKNOWN
+from exp4_exact.arithmetic.enclosure import ANY_REAL, UNKNOWN
 from exp4_exact.arithmetic.exact import LONGEST_FRACTION, Exact
 
 PRECISIONS = (10, 53, 128, 700)
@@ -121,6 +121,7 @@ def test_a_fraction_that_grows_too_long_becomes_an_enclosure():
     product = Exact(53).mul(long, long)
     assert isinstance(product, Enclosure)
     assert long * long in product
+    assert isinstance(Exact(53).add(long, TWO**-9000), Enclosure)
 
 
 def test_a_tower_stays_positive_and_finite_and_more_bits_tell_more():
@@ -158,7 +159,8 @@ def test_intersecting_sharpens():
     exact = Exact(53)
     assert exact.intersect(Enclosure.of_floats(0, 2), Enclosure.of_floats(1, 3)).floats() == (1, 2)
     assert exact.intersect(Enclosure.of_floats(0, 1), Enclosure.of_floats(1, 3)) == 1
-    assert exact.narrow(Enclosure.of_floats(-1, 2), signs.POSITIVE).floats() == (0, 2)
+    narrowed = exact.narrow(Enclosure.of_floats(-1, 2, signs.ANYTHING), signs.POSITIVE)
+    assert (narrowed.floats(), narrowed.sign) == ((0, 2), signs.POSITIVE)
 
 
 def test_floats_round_outward():
@@ -173,6 +175,24 @@ def test_floats_round_outward():
 def test_an_open_end_stays_open(ends):
     value = Enclosure.of_floats(*ends)
     assert (value.floats(), value.is_bounded) == (ends, ends == (-1, 2))
+
+
+def test_what_is_unknown_may_be_anything():
+    assert (UNKNOWN.floats(), UNKNOWN.sign) == ((-math.inf, math.inf), signs.ANYTHING)
+    assert (ANY_REAL.floats(), ANY_REAL.sign) == ((-math.inf, math.inf), signs.REAL)
+
+
+def test_either_end_is_shortened_before_mpmath_sees_it():
+    long = Fraction(1, 4) + TWO**-100
+    for other in (Fraction(0), Fraction(1)):
+        value = Exact(53).enclose(Exact(200).hull(long, other))
+        assert long in value
+        assert max(value.low[3], value.high[3]) <= 53
+
+
+def test_exp_never_works_on_an_absurd_end():
+    end = libmp.from_man_exp(1, 2**70)
+    assert Exact(53).exp(Enclosure(libmp.mpf_neg(end), end)).floats() == (0, math.inf)
 
 
 def test_membership_is_exact():
