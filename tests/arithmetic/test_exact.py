@@ -155,6 +155,19 @@ def test_what_may_be_undefined_is_never_in_order_or_a_fraction():
     assert exact.intersect(perhaps_one, perhaps_one).sign & signs.UNDEFINED
 
 
+@pytest.mark.parametrize("exponent", [-(10**6), 10**6])
+def test_a_point_with_a_huge_exponent_is_not_expanded(exponent):
+    point = Enclosure(end := libmp.from_man_exp(1, exponent), end)
+    assert isinstance(Exact(53).intersect(point, point), Enclosure)
+
+
+def test_a_tie_is_in_order_where_it_is_certain():
+    exact, third = Exact(53), Fraction(1, 3)
+    assert exact.at_most(third, third)
+    assert exact.at_most(Enclosure.of_floats(0, 1), Fraction(1))
+    assert exact.hull(third, third) == third
+
+
 def test_intersecting_sharpens():
     exact = Exact(53)
     assert exact.intersect(Enclosure.of_floats(0, 2), Enclosure.of_floats(1, 3)).floats() == (1, 2)

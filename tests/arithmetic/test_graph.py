@@ -14,7 +14,7 @@ from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.batch import Batch, Batched
 from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.arithmetic.graph import GRAPH, ONE, ZERO, literal, variable
+from exp4_exact.arithmetic.graph import GRAPH, ONE, ZERO, literal, substituted, variable
 from exp4_exact.arithmetic.node import evaluate
 from exp4_exact.arithmetic.program import Program
 
@@ -55,6 +55,24 @@ def test_equal_formulas_are_one_node_and_constants_fold():
     assert GRAPH.sub(X, X) is GRAPH.mul(ZERO, GRAPH.log(X)) is ZERO
     assert GRAPH.sub(X, GRAPH.sub(X, Y)) is GRAPH.neg(GRAPH.sub(GRAPH.sub(X, Y), X)) is Y
     assert variable("x", signs.POSITIVE) is not X
+
+
+def test_zeros_and_ones_vanish_on_either_side():
+    assert GRAPH.add(X, ZERO) is GRAPH.add(ZERO, X) is GRAPH.sub(X, ZERO) is X
+    assert GRAPH.mul(X, ONE) is GRAPH.mul(ONE, X) is GRAPH.min(X, X) is GRAPH.max(X, X) is X
+    assert GRAPH.mul(X, ZERO) is GRAPH.mul(ZERO, X) is ZERO
+
+
+def test_a_variable_may_be_zero_unless_it_says_otherwise():
+    assert not GRAPH.reciprocal(X).is_defined
+    assert GRAPH.reciprocal(variable("x", signs.POSITIVE)).is_defined
+
+
+def test_substitution_replaces_whole_formulas_and_folds_again():
+    e, weight = GRAPH.exp(ONE), GRAPH.exp(Y)
+    formula = GRAPH.add(GRAPH.mul(weight, X), GRAPH.mul(e, Y))
+    assert substituted(formula, {weight: ONE}) is GRAPH.add(X, GRAPH.mul(e, Y))
+    assert substituted(formula, {X: ZERO, Y: ONE}) is e
 
 
 def test_constants_that_share_an_enclosure_stay_apart():

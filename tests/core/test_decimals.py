@@ -4,6 +4,7 @@ import decimal
 import re
 from decimal import Decimal
 from fractions import Fraction
+from itertools import product
 
 import pytest
 from arithmetic.arb_truth import ball, of_end, precise_arb  # noqa: F401
@@ -12,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mpmath import libmp
 
-from exp4_exact import Enclosure
+from exp4_exact import Enclosure, InputError
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import ANY_REAL, UNKNOWN
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.decimals import as_json, is_tight, is_tower, written
+from exp4_exact.decimals import as_json, checked_digits, is_tight, is_tower, written
 
 EXACT = Exact(200)
 INF = float("inf")
@@ -68,15 +69,28 @@ def test_json_ends_contain_the_enclosure_and_keep_its_tightness(value, digits):
         assert hi - lo < arb(10) ** -digits * arb(1).max(abs(lo).min(abs(hi)))
 
 
-@given(enclosures(), some_digits, st.booleans())
-def test_tight_means_tight(value, digits, relative):
-    lo, hi = of_end(value.low), of_end(value.high)
-    size = abs(lo).min(abs(hi)) if lo * hi > 0 else arb(0)
-    allowed = arb(10) ** -digits * (size if relative else size.max(1))
-    if is_tight(value, digits, relative=relative):
-        assert hi == lo or hi - lo < allowed / 7.9
-    else:
-        assert hi - lo > allowed / 100
+@pytest.mark.parametrize("relative", [False, True])
+@pytest.mark.parametrize("digits", [1, 3, 9, 28])
+def test_tight_means_tight(digits, relative):
+    starts = [Fraction(text) for text in ("0", "1e-40", "0.001", "0.99", "1", "3", "1023.9", "1024")]
+    widths = [Fraction(2) ** power * share for power in range(-110, 12) for share in (1, Fraction(99, 100))]
+    for start, width, side in product(starts, widths, (1, -1)):
+        lo, hi = side * start - width / 2, side * start + width / 2
+        size = min(abs(lo), abs(hi)) if lo * hi > 0 else 0
+        allowed = (size if relative else max(size, 1)) / Fraction(10) ** digits
+        tight = is_tight(Exact(300).hull(lo, hi), digits, relative=relative)
+        assert width < allowed / 8 if tight else width > allowed / 100
+
+
+def test_a_point_is_tight_even_at_zero():
+    assert is_tight(Enclosure.of_floats(0, 0), 30, relative=True)
+
+
+def test_digits_have_a_range():
+    assert [checked_digits(digits) for digits in (1, 2000)] == [1, 2000]
+    for digits in (0, 2001):
+        with pytest.raises(InputError, match="from 1 to 2,000"):
+            checked_digits(digits)
 
 
 @given(st.fractions() | st.fractions(-1, 1, max_denominator=10**30), some_digits)
@@ -106,6 +120,8 @@ def test_an_end_a_hair_from_a_power_of_ten_is_rounded_away_from_it(power, side):
         (EXACT.sub(Fraction(1), TINY), "1.000000000"),
         (Enclosure.of_floats(1.23451, 1.23459), "1.235"),
         (Enclosure.of_floats(1.23449, 1.23451), "1.2345"),
+        (Enclosure.of_floats(1.231, 1.239), "[1.231, 1.240]"),
+        (Enclosure.of_floats(1.2311, 1.2329), "1.23"),
         (Enclosure.of_floats(1 / 3, 2 / 3), "[0.3333, 0.6667]"),
         (Enclosure.of_floats(0, 0), "[0, 0]"),
         (Enclosure.of_floats(0, 0.002), "[0, 0.002001]"),
@@ -150,7 +166,7 @@ def test_json(value, expected):
 @pytest.mark.parametrize("exponent", [2**32 - 2, 2**32 + 2, -(2**32) - 2, 2 - 2**32])
 def test_the_bounds_given_for_a_tower_are_true_where_towers_begin(exponent):
     value = Enclosure(end := libmp.from_man_exp(1, exponent), end)
-    assert is_tower(value) == (abs(exponent) > 2**32)
+    assert is_tower(value) == is_tower(EXACT.neg(value)) == (abs(exponent) > 2**32)
     bound = read(written(value).split()[-1]) / of_end(end)
     assert bound < 1 if exponent > 2**32 else bound > 1 if exponent < -(2**32) else abs(bound - 1) < 1e-9
 
