@@ -1,0 +1,75 @@
+"""Consecutive rounds of a log, as arrays.
+
+Throughout the audit, rounds run along an array's last axis. `Bounds` is an array whose first axis
+holds lower ends and upper ends.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Bounds: TypeAlias = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Shape:
+    k: int
+    M: int
+    is_exp3: bool
+
+
+@dataclass(frozen=True)
+class Block:
+    t: Array
+    action: Array
+    reward: Bounds
+    advice: Bounds | None
+    logged: Array  # The k entries of P, then the M of Q.
+    slack: Array  # How far printing may have moved each of them: ∞ for one that was not logged.
+    stray: Array  # A logged propensity that differs from the logged P_A, and otherwise NaN.
+    forced: Array  # Whether the action was imposed, and so says nothing of the sampler.
+    exception: Array  # What the audited code raised, if anything.
+
+    def __len__(self) -> int:
+        return len(self.t)
+
+    def __getitem__(self, rounds: slice) -> Block:
+        return replace(self, **{name: array[..., rounds] for name, array in self._arrays.items()})
+
+    def __add__(self, later: Block) -> Block:
+        joined = {name: np.concatenate([array, getattr(later, name)], -1) for name, array in self._arrays.items()}
+        return replace(self, **joined)
+
+    @property
+    def bounds(self) -> Bounds:
+        return around(self.logged, self.slack)
+
+    @property
+    def is_broken(self) -> Array:
+        """The rounds that are wrong whatever the algorithm."""
+        is_sane = ((self.logged >= 0) & (self.logged < np.inf)).all(0)
+        broken: Array = ~is_sane | self.exception.astype(bool) | ~np.isnan(self.stray)
+        return broken
+
+    def played(self, by_action: Array) -> Array:
+        """Each round's entry for the action that was played."""
+        return by_action[..., self.action, np.arange(len(self))]
+
+    @property
+    def _arrays(self) -> dict[str, Any]:
+        return {name: array for name, array in vars(self).items() if array is not None}
+
+
+def around(values: Array, slack: Array | float) -> Bounds:
+    """Bounds on numbers that cannot be negative."""
+    return np.stack([np.maximum(values - slack, 0), values + slack])
+
+
+def first(flags: Array) -> int:
+    """The index of the first true flag, or the number of flags."""
+    return int(flags.argmax()) if flags.any() else len(flags)

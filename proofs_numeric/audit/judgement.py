@@ -1,0 +1,178 @@
+"""Auditing a log: what it is held against, what it matches instead, and the report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property, reduce
+from itertools import islice, product
+from operator import add
+
+import numpy as np
+
+from exp4_exact import Exp4, InputError
+from exp4_exact.progress import Progress, silent
+from exp4_exact.variants import VARIANTS
+from proofs_numeric.audit.block import Block, first
+from proofs_numeric.audit.diagnosis import CONFIRMING_ROUNDS, Scene
+from proofs_numeric.audit.examination import Examination
+from proofs_numeric.audit.findings import Finding, Kind
+from proofs_numeric.audit.fit import fitted
+from proofs_numeric.audit.log import Log, Source
+from proofs_numeric.audit.model import Model, models
+from proofs_numeric.audit.printing import FULL
+from proofs_numeric.audit.replay import clears
+from proofs_numeric.audit.report import AuditReport
+from proofs_numeric.audit.rounding import Rounding
+
+MOST_FITTED_BLOCKS = 16
+FLOAT32_DIGITS = 9
+HIDDEN = 1e-4  # An ix with a smaller γ is an ε in a denominator.
+
+
+def audit_log(
+    log: Source,
+    algorithm: Exp4 | None = None,
+    *,
+    dtype: str | None = None,
+    n: int | None = None,
+    digits: int | None = None,
+    progress: Progress = silent,
+) -> AuditReport:
+    """Could a correct implementation of `algorithm` have written this log?
+
+    `log` is a file's path, a list of records or a data frame. Parameters that `algorithm` leaves out
+    are fitted. `dtype` and the `digits` printed are read from the log unless given. `n` is the
+    horizon that the tuned rate and exp4p use, if it is not the log's length.
+    """
+    with np.errstate(all="ignore"):
+        return Judgement(Log(log, digits, progress), algorithm or Exp4(), dtype, n).report
+
+
+class Judgement:
+    """`held` is the log against the stated algorithm, in the reading that suits the log best."""
+
+    def __init__(self, log: Log, algorithm: Exp4, dtype: str | None, n: int | None, *, fit: bool = True):
+        self.log, self._n = log, n
+        self._heads: dict[int, Block] = {}
+        self._head()
+        printing = log.printing
+        may_be_single = dtype is None and (printing.is_float32 or printing.digits <= FLOAT32_DIGITS)
+        is_single = may_be_single and printing.is_float32 and printing.digits > FLOAT32_DIGITS
+        names = [dtype] if dtype else ["float64"] * (not is_single) + ["float32"] * may_be_single
+        self._roundings = list(map(Rounding, names))
+        self.held = self._best(algorithm, fit=fit)
+
+    @cached_property
+    def instead(self) -> Examination | None:
+        """Another built-in algorithm that the log matches for longer, as far as it can match any."""
+        if not (scene := self.held.scene) or not self.held.is_mismatch or scene.lost_weight():
+            return None
+        stated = self.held.model.rule.variant.name
+        for name in sorted(VARIANTS, key=lambda name: name != stated):
+            other = self._best(Exp4(variant=name), beyond=min(scene.round, len(self._head())))
+            lost = other.scene and other.reach > 2 * scene.round and other.scene.lost_weight()
+            if (not other.is_mismatch or lost) and other.tally.rounds > scene.round and not other.doubt:
+                return other
+        return None
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        held, instead = self.held, self.instead
+        if held.scene is None or not held.is_mismatch:
+            return (held.breakdown,) if held.breakdown else ()
+        if instead is None:
+            return (diagnosed(held.scene, None),)
+        later = instead.breakdown or (instead.scene.lost_weight() if instead.scene else None)
+        return tuple(filter(None, [diagnosed(held.scene, instead.model), later]))
+
+    @cached_property
+    def report(self) -> AuditReport:
+        held, log, shape = self.held, self.log, self.log.shape
+        findings, model = self.findings, held.model
+        if not log.is_read:  # A malformed record is an error, even after a fault.
+            all(self.log.blocks())
+        notes = ["The log counts actions from 1; this report counts them from 0."] * log.first_action
+        if held.is_mismatch and self.instead is None:
+            notes.append("It matches no variant: none of " + ", ".join(VARIANTS) + ", at any constant or 1/√t rate.")
+            if clears(replace(model, rounding=Rounding("float32")), log.blocks()) == np.inf:
+                notes.append("The error is within float32 rounding; if any part runs in float32, state that dtype.")
+        digits = "full precision" if log.printing.digits == FULL else f"{log.printing.digits} digits"
+        size = f"Exp3 with k = {shape.k}" if shape.is_exp3 else f"k = {shape.k}, M = {shape.M}"
+        return AuditReport(
+            variant=model.rule.variant.name,
+            algorithm=model.description if model.is_pinned("eta") else None,
+            fitted=tuple("delta" if name == "confidence" else name for name in model.fitted),
+            dtype=model.rounding.dtype,
+            rounds=log.rounds,
+            scope=f"{log.rounds:,} round{'s' * (log.rounds > 1)}, {size}, logged to {digits}",
+            findings=findings,
+            matches_instead=self.instead.model.description if self.instead else None,
+            doubt=held.doubt,
+            worst=held.tally.worst,
+            series=held.tally.series,
+            notes=tuple(notes),
+        )
+
+    def _best(self, algorithm: Exp4, *, fit: bool = True, beyond: int = 0) -> Examination:
+        """The first reading of the log that matches, or else the one that matches longest."""
+        tried = []
+        for model in self._readings(algorithm, fit, beyond):
+            is_hopeless = beyond and clears(model, [self._head()]) < beyond
+            examination = Examination(model, [self._head()] if is_hopeless else self.log.blocks())
+            if examination.reach == np.inf:
+                return examination
+            tried.append((examination, self.log.first_action))
+        # A coarser dtype always lasts a little longer; it is the better reading only if it lasts far longer.
+        best, self.log.first_action = max(
+            tried, key=lambda each: (each[0].reach + 1) * (2 if each[0].model.rounding == self._roundings[0] else 1)
+        )
+        return best
+
+    def _readings(self, algorithm: Exp4, fit: bool, beyond: int) -> Iterator[Model]:
+        """Each model that the log may be held against, with the log's actions numbered to suit it."""
+        try:
+            n = self._n
+            next(models(algorithm, self.log.shape, n, self._roundings[0], fit=fit)).formulas.losses(0)
+        except InputError:
+            n = self._n or self.log.rounds
+        for rounding, first_action in product(self._roundings, self.log.possible_first_actions):
+            self.log.first_action = first_action
+            for model in models(algorithm, self.log.shape, n, rounding, fit=fit):
+                yield (found := self._fitted(model, beyond and beyond + CONFIRMING_ROUNDS))
+                if found.widened.parameters != found.parameters:
+                    yield found.widened
+
+    def _fitted(self, model: Model, all_of: int) -> Model:
+        head = self._head()
+        found, ran_out = fitted(model, head[: first(head.is_broken)], all_of=all_of)
+        if ran_out and not found.is_pinned(*model.fitted) and len(head) == self.log.block_rounds:
+            longer = reduce(add, islice(self.log.blocks(), MOST_FITTED_BLOCKS))
+            found = fitted(model, longer[: first(longer.is_broken)], all_of=all_of)[0]
+        return found
+
+    def _head(self) -> Block:
+        if self.log.first_action not in self._heads:
+            self._heads[self.log.first_action] = next(self.log.blocks())
+        return self._heads[self.log.first_action]
+
+
+def diagnosed(scene: Scene, instead: Model | None) -> Finding:
+    """The likeliest reason why the log departs from the model at this round."""
+    model = scene.model
+    if instead is None:
+        if finding := scene.lost_weight() or scene.hidden_floor() or scene.wrong_propensity():
+            return finding
+        if not scene.has_moved:
+            return scene.finding(Kind.WRONG_DISTRIBUTION, "no update has happened yet")
+        return scene.finding(Kind.WRONG_UPDATE, scene.changed_rate())
+    name, gamma = instead.rule.variant.name, instead.bounds.get("gamma", (1, 1))
+    if name == model.rule.variant.name:
+        if not scene.has_moved:
+            return scene.finding(Kind.WRONG_DISTRIBUTION, "γ is not the stated one")
+        return scene.finding(Kind.WRONG_UPDATE, "the parameters are not the stated ones")
+    if name == "ix" and gamma[1] < HIDDEN:
+        return scene.finding(Kind.HIDDEN_FLOOR, f"the update divides by P + {sum(gamma) / 2:.3g}")
+    if name == "auer" and gamma[0] == 0:
+        return scene.finding(Kind.WRONG_UPDATE, "the update estimates rewards, with no exploration, and not losses")
+    return scene.finding(Kind.OTHER_VARIANT)

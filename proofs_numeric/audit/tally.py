@@ -1,0 +1,74 @@
+"""What a replay has seen so far: its errors, and whether it could have seen a fault at all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from proofs_numeric.audit.block import Array
+from proofs_numeric.audit.replay import Stretch
+
+MOST_POINTS = 400
+TELLING = 20  # A probability that has moved by this many allowances shows how the update works.
+VAGUE = 0.1
+
+
+@dataclass(frozen=True)
+class Point:
+    """A logged probability's distance from the replay's, and the most that was allowed, both relative."""
+
+    round: int
+    error: float
+    allowance: float
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.rounds = self.moves = self.vague_rounds = 0
+        self.is_telling = False
+        self.worst: Point | None = None
+        self._stride = 1
+        self._points: dict[int, Point] = {}
+
+    @property
+    def series(self) -> tuple[Point, ...]:
+        """From each run of equally many rounds, the point that is nearest to its allowance."""
+        return tuple(self._points.values())
+
+    def add(self, stretch: Stretch) -> None:
+        if not (count := stretch.done + (stretch.is_faulty and not stretch.block.is_broken[stretch.done])):
+            return
+        block, forecast = stretch.block[:count], stretch.forecast[..., :count]
+        exact, allowance = forecast.mean(0), (forecast[1] - forecast[0]) / 2 + block.slack
+        is_logged = np.isfinite(block.slack)
+        least, most = stretch.steps[..., :count]
+        self.rounds += count
+        self.moves += int((least.max(0) > most.min(0)).sum())
+        self.vague_rounds += int((np.where(is_logged, allowance, 0).max(0) > VAGUE).sum())
+        if not self.is_telling:
+            self.is_telling = bool((abs(exact - stretch.unmoved[..., :count].mean(0)) > TELLING * allowance).any())
+
+        # A probability that printing or underflow has erased has no relative error worth the name.
+        size, distance = np.maximum(exact, np.where(forecast[0] > 0, 0, block.logged)), abs(block.logged - exact)
+        counts = is_logged & ((allowance < VAGUE * size) | (distance > allowance))
+        errors, allowances = np.where(counts, distance / size, 0), np.where(counts, allowance / size, np.inf)
+        entry, index = np.unravel_index(errors.argmax(), errors.shape)
+        if counts[entry, index] and (self.worst is None or errors[entry, index] > self.worst.error):
+            self.worst = Point(int(block.t[index]), float(errors[entry, index]), float(allowances[entry, index]))
+        nearest = np.where(counts, errors / allowances, -1).argmax(0), np.arange(count)
+        self._plot(block.t, errors[nearest], allowances[nearest])
+
+    def _plot(self, t: Array, errors: Array, allowances: Array) -> None:
+        while t[-1] > self._stride * MOST_POINTS:
+            self._stride *= 2
+            points, self._points = self.series, {}
+            self._keep(*points)
+        runs = (t - 1) // self._stride
+        order = np.lexsort((np.where(allowances < np.inf, errors / allowances, -1), runs))
+        best = order[np.diff(runs, append=-1) != 0]
+        self._keep(*(Point(int(t[i]), float(errors[i]), float(allowances[i])) for i in best if allowances[i] < np.inf))
+
+    def _keep(self, *points: Point) -> None:
+        for point in points:
+            kept = self._points.setdefault(run := (point.round - 1) // self._stride, point)
+            if point.error * kept.allowance > kept.error * point.allowance:
+                self._points[run] = point
