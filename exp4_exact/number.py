@@ -51,7 +51,7 @@ class Exactness:
         names |= {"less": "lt", "less_equal": "le", "greater": "gt", "greater_equal": "ge", "equal": "eq"}
         if ufunc.__name__ not in names or method != "__call__":
             raise FormulaError(NO_FLOATS)
-        plain = [value.tolist() if hasattr(value, "tolist") else value for value in inputs]
+        plain = [_from_numpy(value) if hasattr(value, "ndim") else value for value in inputs]
         return getattr(operator, names[ufunc.__name__])(*plain)
 
 
@@ -147,6 +147,8 @@ class Number(Exactness):
     def __pow__(self, exponent: Scalar) -> Number:
         power = number(exponent).rational
         if power is None or power.denominator > 2 or abs(power) > GREATEST_POWER:
+            if power is not None and power > 0:
+                return self * (self.apply("log") * (power - 1)).apply("exp")  # Which is 0 at 0.
             return (self.apply("log") * exponent).apply("exp")
         if power.denominator == 2:
             return self.apply("sqrt") ** (2 * power)
@@ -189,6 +191,10 @@ def number(value: Scalar) -> Number:
             "and use exp, log and sqrt from exp4_exact"
         )
     return Number(GRAPH, literal(exact))
+
+
+def _from_numpy(array: Any) -> Any:
+    return [number(entry) for entry in array] if array.ndim else number(array[()])
 
 
 def _significant_digits(text: str) -> int:

@@ -47,7 +47,7 @@ class Vector(Exactness):
         return Vector(self.entries[index]) if isinstance(index, slice) else self.entries[index]
 
     def paired(self, other: Any) -> Iterable[tuple[Number, Number]]:
-        if not isinstance(other, Vector | list | tuple):
+        if not isinstance(other, Vector | list | tuple) and not getattr(other, "ndim", 0):
             scalar = number(other)
             return [(entry, scalar) for entry in self.entries]
         if len(other) != len(self):
@@ -77,14 +77,19 @@ class Vector(Exactness):
             return Vector([self.dot(column) for column in other.columns])
         return self.dot(Vector(other))
 
+    def __rmatmul__(self, other: Iterable[Scalar]) -> Number:
+        return Vector(other).dot(self)
+
     def dot(self, other: Vector) -> Number:
         return (self * other).sum()
 
     def sum(self) -> Number:
-        return reduce(operator.add, self.entries)
+        return reduce(operator.add, self.entries) if self.entries else number(0)
 
     def with_entry(self, index: int, value: Scalar) -> Vector:
-        return Vector([*self.entries[:index], value, *self.entries[index + 1 :]])
+        entries: list[Scalar] = list(self.entries)
+        entries[index] = value
+        return Vector(entries)
 
     def __repr__(self) -> str:
         return f"Vector({list(self.entries)!r})"

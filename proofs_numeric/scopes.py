@@ -6,7 +6,7 @@ whose name says what it stands for, and the checker finds its values.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
@@ -18,9 +18,10 @@ from exp4_exact.arithmetic.graph import GRAPH, variable
 from exp4_exact.arithmetic.node import Node, variables
 from exp4_exact.rule import Setting
 from proofs_numeric.rounds import Play, Rounds, as_numbers, nodes_of
+from proofs_numeric.user_code import LocatedError
 
 
-class NeedsConstantRate(FormulaError):
+class NeedsConstantRate(LocatedError):
     """A claim speaks of the one η, or γ, of a run in which it changes from round to round."""
 
 
@@ -44,6 +45,13 @@ class Mean:
     def variable(self) -> Node:
         sign = self.quantity.sign
         return self.quantity if self.quantity.is_constant else variable(self, signs.ADD[sign][sign])
+
+
+@dataclass(frozen=True)
+class Given:
+    """A reward, an entry of advice or η that a search leaves open. It is the same on every path."""
+
+    place: Hashable
 
 
 class Facts:
@@ -119,7 +127,7 @@ class Game(Facts):
 
 
 def require_only(kind: type, nodes: Sequence[Node]) -> None:
-    if not all(isinstance(node.label, kind) for node in variables(*nodes)):
+    if not all(isinstance(node.label, (kind, Given)) for node in variables(*nodes)):
         raise FormulaError("a number that depends on the round or the path was used outside its sum(…) or expect(…)")
 
 

@@ -14,6 +14,10 @@ from exp4_exact.errors import FormulaError, InputError
 _OUR_FOLDERS = (Path(exp4_exact.__file__).parent, Path(__file__).parent)
 
 
+class LocatedError(FormulaError):
+    """Its message needs nothing more to say where the mistake is."""
+
+
 def load_module(path: Path) -> SimpleNamespace:
     """Run a file as `python FILE` would, but not as __main__, and return what it defines."""
     if path.suffix != ".py" or not path.is_file():
@@ -28,18 +32,16 @@ def blamed_on_user(subject: str) -> Iterator[None]:
     """Turn whatever users' code raises into one line that names their file and line."""
     try:
         yield
+    except LocatedError:
+        raise
     except (Exception, SystemExit) as error:
-        if getattr(error, "is_located", False):
-            raise
         frames = traceback.extract_tb(error.__traceback__)
         theirs = [frame for frame in frames if _is_users(frame.filename)]
         if not theirs and isinstance(error, InputError) and not isinstance(error, FormulaError):
             raise
         place = f"{theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else subject
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        located = FormulaError(f"{place}: {' '.join(cause.split())}")
-        located.is_located = True  # type: ignore[attr-defined]
-        raise located from error
+        raise LocatedError(f"{place}: {' '.join(cause.split())}") from error
 
 
 def _is_users(filename: str) -> bool:

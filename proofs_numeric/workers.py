@@ -1,5 +1,6 @@
 """Spreading tasks over processes or a Dask cluster, through the standard executor interface."""
 
+import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -52,12 +53,17 @@ class Workers:
             if self.executor is not None or size == 1:
                 yield self.executor, size
                 return
-            leave_ctrl_c_to_parent = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-            pool = loky.ProcessPoolExecutor(size, timeout=IDLE_SECONDS, **leave_ctrl_c_to_parent)
+            pool = loky.ProcessPoolExecutor(size, timeout=IDLE_SECONDS, initializer=_defer_to_parent)
             try:
                 yield pool, size
             finally:
                 pool.shutdown(kill_workers=True)
+
+
+def _defer_to_parent() -> None:
+    """Ctrl-C and standard output are the parent's."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)
 
 
 @contextmanager

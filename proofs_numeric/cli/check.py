@@ -1,2 +1,66 @@
-def check() -> None:
-    raise NotImplementedError
+from typing import Annotated
+
+from typer import Exit, Option
+
+from exp4_exact import Exp4, InputError
+from proofs_numeric import catalogue, checker
+from proofs_numeric.checker.options import DIGITS
+from proofs_numeric.checker.report import EXIT_CODES
+from proofs_numeric.claims import Claim
+from proofs_numeric.cli import options
+from proofs_numeric.cli.output import show, working
+from proofs_numeric.gallery import Exhibit
+from proofs_numeric.lemmas import LEMMAS
+
+
+def check(
+    instance: options.InstanceFile = None,
+    only: Annotated[str | None, Option(metavar="NAME,…", help="These claims: lemmas, yours or the gallery's.")] = None,
+    claims: options.ClaimsFile = None,
+    eta: options.Eta = None,
+    variant: options.Variant = None,
+    gamma: options.Gamma = None,
+    delta: options.Delta = None,
+    digits: Annotated[int, Option(metavar="D", help="Enclose the regret and the slacks to 10^-D.")] = DIGITS,
+    arithmetic: Annotated[str, Option(metavar="batch|exact", help="exact uses Fraction and mpmath alone.")] = "batch",
+    sample: Annotated[int | None, Option(metavar="N", help="Try N random paths. It refutes, never proves.")] = None,
+    seed: Annotated[int, Option(metavar="S", help="The seed of --sample.")] = 0,
+    max_paths: Annotated[int | None, Option(metavar="N", help="Walk up to N paths. Left out: 2^30.")] = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    json: options.Json = False,
+) -> None:
+    """Decide the lemmas of the regret proof, or your own claims, on every action path."""
+    with working() as progress:
+        own = catalogue.claims_in(claims) if claims else []
+        chosen = own or list(LEMMAS) if only is None else [catalogue.named(name, own) for name in only.split(",")]
+        exhibit = _exhibit_among(chosen)
+        algorithm = options.algorithm_from(eta, variant, gamma, delta)
+        if exhibit and variant is None:
+            algorithm = exhibit.algorithm.with_parameters(eta=eta, gamma=gamma, delta=delta)
+        report = checker.check(
+            exhibit.instance if exhibit and instance is None else options.instance_from(instance),
+            chosen,
+            algorithm=algorithm,
+            digits=digits,
+            arithmetic=arithmetic,
+            sample=sample,
+            seed=seed,
+            max_paths=max_paths,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    show(report, json)
+    raise Exit(EXIT_CODES[report.verdict])
+
+
+def _exhibit_among(claims: list[Claim]) -> Exhibit | None:
+    """A claim of the gallery, named alone, is checked on its own instance. Its algorithm is part of the claim."""
+    exhibits = [exhibit for claim in claims if (exhibit := catalogue.exhibit_of(claim))]
+    if len(claims) == 1:
+        return exhibits[0] if exhibits else None
+    for exhibit in exhibits:
+        if exhibit.algorithm.parameters != Exp4().parameters:
+            raise InputError(f"only: {exhibit.name} has an algorithm of its own, so check it by itself")
+    return None

@@ -1,0 +1,94 @@
+"""The checker: deciding claims on every path of an instance.
+
+`goals` turns a claim into slacks, and `plan` lays them out round by round. `batch_walk` encloses
+them on every path in floats, and `escalation` takes what is still open to exact ranges and exact
+arithmetic. Each witness is then confirmed by a `replay`.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from exp4_exact import Exp4, InputError, Instance, Number, Real, lecture, number
+from exp4_exact.decimals import is_tight
+from exp4_exact.description import Description
+from exp4_exact.errors import quoted
+from proofs_numeric.checker.inquiry import Inquiry
+from proofs_numeric.checker.options import Options
+from proofs_numeric.checker.report import Report, Result, Witness
+from proofs_numeric.checker.totals import Totals
+from proofs_numeric.checker.verdicts import Question, count_of
+from proofs_numeric.claims import Claim
+from proofs_numeric.lemmas import LEMMAS
+from proofs_numeric.rounds import Rounds
+from proofs_numeric.scopes import Game, Mean, NeedsConstantRate, require_only
+from proofs_numeric.user_code import blamed_on_user
+
+__all__ = ["Options", "Report", "Result", "Witness", "check", "enclose"]
+
+MOST_ENTRIES = 2_000_000
+
+
+def check(
+    instance: Instance | None = None,
+    claims: Claim | Iterable[Claim] = LEMMAS,
+    *,
+    algorithm: Exp4 | None = None,
+    **options: Any,
+) -> Report:
+    """Decide each claim on the instance, which is `lecture()` if left out. `Options` lists the options."""
+    instance, settings = lecture() if instance is None else instance, Options(**options)
+    totals, questions, notes = _traced(instance, algorithm, settings), {}, list(instance.notes)
+    for claim in _distinct(claims):
+        settings.progress(f"Simplifying {claim.name}", 0)
+        try:
+            questions[claim.name] = Question(claim, totals, settings.digits)
+        except NeedsConstantRate as error:
+            notes.append(f"{claim.name} is left out: {error}.")
+    if not questions:
+        raise InputError(f"there is nothing to check. {' '.join(notes)}".strip())
+
+    regret = Game(totals.rounds).regret.node
+    floors = [floor for question in questions.values() for floor in question.floors]
+    formulas = [regret, *(node for question in questions.values() for node in question.formulas)]
+    inquiry = Inquiry(totals, floors, formulas, settings)
+    results = {name: question.result(inquiry) for name, question in questions.items()}
+    (value,), _ = inquiry.enclose([regret], lambda values: is_tight(values[0], settings.digits))
+    description = Description.of(totals.rounds.rule, settings.digits)
+    return Report(instance, description, count_of("path", totals.rounds), value, results, settings.digits, tuple(notes))
+
+
+def enclose(
+    quantities: Callable[[Game], Iterable[Number]], instance: Instance, *, algorithm: Exp4 | None = None, **options: Any
+) -> tuple[Real, ...]:
+    """The values of expectations, such as `lambda game: [game.regret]`. They are wide if the paths are too many."""
+    settings = Options(**options)
+    totals = _traced(instance, algorithm, settings)
+    with blamed_on_user("the quantities"):
+        nodes = [number(quantity).node for quantity in quantities(Game(totals.rounds))]
+        require_only(Mean, nodes)
+    inquiry = Inquiry(totals, [], nodes, settings)
+    return tuple(inquiry.enclose(nodes, lambda values: all(is_tight(value, settings.digits) for value in values))[0])
+
+
+def _traced(instance: Instance, algorithm: Exp4 | None, settings: Options) -> Totals:
+    if not isinstance(instance, Instance):
+        raise InputError(f"expected an Instance, not {quoted(instance)}; Instance.load(path) reads one from a file")
+    if instance.n * instance.k * instance.M > MOST_ENTRIES:
+        raise InputError(f"the instance is too large to check: n × k × M may be at most {MOST_ENTRIES:,}")
+    with blamed_on_user("the algorithm"):
+        rounds = Rounds.of((algorithm or Exp4()).rule_for(instance), instance)
+        for t, _ in enumerate(rounds):
+            settings.progress("Tracing the rounds", t / instance.n)
+    return Totals(rounds)
+
+
+def _distinct(claims: Claim | Iterable[Claim]) -> Iterable[Claim]:
+    by_name: dict[str, Claim] = {}
+    for claim in [claims] if isinstance(claims, Claim | str) or callable(claims) else claims:
+        if not isinstance(claim, Claim):
+            raise InputError(
+                f"{quoted(claim)} is not a claim; put @history_claim, @path_claim or the like on a function"
+            )
+        if by_name.setdefault(claim.name, claim) is not claim:
+            raise InputError(f"two claims are named {quoted(claim.name)}; give one another with name=…")
+    return by_name.values()

@@ -1,0 +1,25 @@
+"""How far the exact arithmetic may go. It is counted in histories and bits, so a verdict never depends on the clock."""
+
+from dataclasses import dataclass
+
+from exp4_exact.arithmetic.exact import Exact, bits_for
+from exp4_exact.progress import Progress
+
+MOST_BITS = 4096
+ESCALATION = 2**16  # Histories, for what the floats left open.
+ON_REQUEST = 2**21  # For more digits, or for exact arithmetic throughout.
+GLANCE = 200  # Where the paths are too many.
+
+
+@dataclass(frozen=True)
+class Effort:
+    histories: int
+    progress: Progress
+
+
+def precisions(digits: int) -> list[Exact]:
+    """Each has twice the bits of the last."""
+    bits = [bits_for(digits) + 32]
+    while bits[-1] < MOST_BITS or len(bits) < 3:
+        bits.append(2 * bits[-1])
+    return [Exact(count) for count in bits]

@@ -1,0 +1,138 @@
+"""From what the floats found of a floor to its verdict: ranges next, then exact arithmetic at rising precision."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.enclosure import UNKNOWN, Enclosure, Real, sign_of
+from exp4_exact.arithmetic.exact import Exact
+from exp4_exact.decimals import is_tight, is_tower
+from exp4_exact.symbolic.closed_form import value_of
+from proofs_numeric.checker.cases import Actions, Case
+from proofs_numeric.checker.descent import Descent
+from proofs_numeric.checker.effort import Effort, precisions
+from proofs_numeric.checker.goals import Floor
+from proofs_numeric.checker.plan import Plan
+from proofs_numeric.checker.replay import Replay
+from proofs_numeric.checker.survey import Tally
+from proofs_numeric.checker.totals import Totals
+
+ALGEBRA, FLOATS, EXACT = "algebra", "float enclosures", "exact arithmetic"
+PATIENCE = 200
+TIE_BITS = 400  # A slack that straddles 0 even here is worth a look at its closed form.
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`least` encloses the floor's least slack; it is None if every slack passed by a margin and none was asked for."""
+
+    floor: Floor
+    least: Real | None
+    witness: Case | None
+    means: tuple[str, ...]
+    doubt: Case | None = None
+
+    @property
+    def holds(self) -> bool:
+        return self.least is None or self.floor.requirement.is_met(self.least)
+
+    @property
+    def fails(self) -> bool:
+        return self.witness is not None and self.floor.requirement.is_broken(self.witness.value)
+
+
+class Escalation:
+    def __init__(self, floor: Floor, totals: Totals, effort: Effort):
+        self.floor, self.requirement, self.totals, self.effort = floor, floor.requirement, totals, effort
+        self.precisions = precisions(self.requirement.digits or 9)
+
+    def of_constants(self) -> Finding:
+        """Any history will do for a slack that is the same at all of them."""
+        sites, rounds = self.floor.sites, self.totals.rounds
+        first_path = tuple(rounds[t].supported[0] for t in range(1, max(site.t for site in sites) + 1))
+        paths = [first_path[: site.t - 1] + (() if site.action is None else (site.action,)) for site in sites]
+        for exact in self.precisions:
+            cases = [Case(paths[index], index, value_of(site.offset, exact)) for index, site in enumerate(sites)]
+            witness = reduce(lambda best, case: self.requirement.better(case, best, exact), cases)
+            if self._is_closed(least := reduce(exact.min, (case.value for case in cases)), witness, exact):
+                break
+        return Finding(self.floor, least, self._replayed(witness, exact), (ALGEBRA,), witness)
+
+    def after(self, tally: Tally | None, hints: Sequence[Case] = ()) -> Finding:
+        """`tally` is from a walk over every path, if there was one. `hints` are cases worth a replay."""
+        exact, means = self.precisions[0], [FLOATS] if tally else []
+        known: Mapping[int, Real] = tally.least if tally else dict.fromkeys(range(len(self.floor.sites)), UNKNOWN)
+        witness = None
+        for case in [tally.witness] if tally and tally.witness else hints:
+            if replayed := self._sharpest(case):
+                witness = self.requirement.better(replayed, witness, exact)
+        if not known:
+            return Finding(self.floor, None, None, tuple(means))
+        if unsettled := self._open(known, witness, exact):
+            ranges = self.floor.ranges(unsettled, exact)
+            known = {**known, **{index: exact.intersect(known[index], ranges[index]) for index in unsettled}}
+            means.append(ALGEBRA)
+        least = reduce(exact.min, [*known.values(), *([witness.value] if witness else [])])
+        finding = Finding(self.floor, least, witness, tuple(means))
+        if unsettled := self._open(known, witness, exact):
+            suspects = tally.suspects if tally and witness else None
+            return self._descend(finding, known, unsettled, suspects)
+        return finding
+
+    def _descend(
+        self, so_far: Finding, known: Mapping[int, Real], unsettled: list[int], suspects: list[Actions] | None
+    ) -> Finding:
+        plan = Plan(self.totals.rounds, {self.floor: unsettled}, with_probability=True)
+        settled = [value for index, value in known.items() if index not in unsettled]
+        least, witness, doubt, effort = so_far.least, so_far.witness, None, self.effort
+        assert least is not None
+        if not suspects and min(self.floor.sites[index].t for index in unsettled) > effort.histories:
+            return so_far
+        for exact in self.precisions:
+            ranges = self.floor.ranges(unsettled, exact)
+            bounds = {index: exact.intersect(known[index], ranges[index]) for index in unsettled}
+            witness = witness and self._replayed(witness, exact)
+            descent = Descent(plan, bounds, suspects, witness, exact, partial(self._without_tie, exact=exact))
+            found = descent.least(effort, PATIENCE + 2 * plan.depth)
+            least = exact.intersect(least, reduce(exact.min, settled, found))
+            witness, doubt = descent.witness and self._replayed(descent.witness, exact), descent.doubt
+            effort = replace(effort, histories=effort.histories - descent.histories)
+            if effort.histories <= 0 or self._is_closed(least, witness, exact) or _is_hopeless(doubt):
+                break
+        return Finding(self.floor, least, witness, (*so_far.means, EXACT), doubt)
+
+    def _open(self, known: Mapping[int, Real], witness: Case | None, exact: Exact) -> list[int]:
+        return [index for index, slacks in known.items() if not self._is_closed(slacks, witness, exact)]
+
+    def _is_closed(self, slacks: Real, witness: Case | None, exact: Exact) -> bool:
+        return self.requirement.is_closed(slacks, witness, exact)
+
+    def _sharpest(self, case: Case) -> Case | None:
+        for exact in self.precisions:
+            replayed = self._replayed(case, exact)
+            if replayed is None or is_tight(replayed.value, self.requirement.digits or 1) or _is_hopeless(replayed):
+                break
+        return replayed
+
+    def _replayed(self, case: Case, exact: Exact) -> Case | None:
+        """None if its history is not certain to occur."""
+        site, replay = self.floor.sites[case.site], Replay(self.totals.rounds, case.path, exact, self.totals)
+        value = exact.intersect(replay.value(site.slack, site.statement.t), case.value)
+        return replace(case, value=value) if replay.is_reachable(site.t) else None
+
+    def _without_tie(self, case: Case, exact: Exact) -> Case:
+        if exact.bits < TIE_BITS or self.requirement.is_met(case.value) or not is_tight(case.value, exact.bits // 8):
+            return case
+        site, replay = self.floor.sites[case.site], Replay(self.totals.rounds, case.path, exact, self.totals)
+        return replace(
+            case, value=exact.intersect(replay.without_doubt_of_zero(site.slack, site.statement.t), case.value)
+        )
+
+
+def _is_hopeless(case: Case | None) -> bool:
+    """More bits tell nothing new of an undefined value, and next to nothing of a tower below 0."""
+    if case is None or not isinstance(case.value, Enclosure):
+        return False
+    sign = sign_of(case.value)
+    return sign == signs.UNDEFINED or (sign == signs.NEGATIVE and is_tower(case.value) and not is_tight(case.value, 1))

@@ -1,0 +1,60 @@
+"""Expectations in exact arithmetic, merging equal histories and cutting negligible ones.
+
+A history that is cut is charged its probability times the range of all that is still to come. That
+range is unbounded unless the quantity is, so only a bounded quantity is ever cut short for free.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import islice
+
+from exp4_exact.arithmetic.enclosure import UNKNOWN, Real
+from exp4_exact.arithmetic.exact import Exact
+from exp4_exact.decimals import is_tight
+from proofs_numeric.checker.effort import Effort, precisions
+from proofs_numeric.checker.merging import START, Key, Keys
+from proofs_numeric.checker.plan import Plan, Stage
+from proofs_numeric.checker.totals import Expectation
+from proofs_numeric.rounds import Rounds
+
+WIDEST = 4096
+SPARE_DIGITS = 8  # Millions of cuts, each this much below the tolerance, still stay within it.
+
+
+def enclose_exactly(rounds: Rounds, expectations: Sequence[Expectation], digits: int, effort: Effort) -> list[Real]:
+    """To `digits` if the effort allows, and truly in any case."""
+    plan, histories = Plan(rounds, {}, expectations), effort.histories
+    values: list[Real] = [UNKNOWN] * len(expectations)
+    for exact in precisions(digits):
+        found, used = _walk(plan, digits, exact, Effort(histories, effort.progress))
+        values, histories = list(map(exact.intersect, values, found)), histories - used
+        if histories <= 0 or all(is_tight(value, digits) for value in values):
+            break
+    return values
+
+
+def _walk(plan: Plan, digits: int, exact: Exact, effort: Effort) -> tuple[list[Real], int]:
+    totals = [exact.constant(each.offset) for each in plan.expectations]
+    to_come = [each.still_to_come(exact) for each in plan.expectations]
+    stage, keys, used = cache(lambda t: Stage(plan[t], exact)), Keys(plan.depth), 0
+    waiting = [(1, {START: plan.start(exact)})]
+    while waiting:
+        t, states = waiting.pop()
+        following: dict[Key, list[Real]] = {}
+        for key, state in states.items():
+            charges = [exact.mul(state[-1], rest[t - 1]) for rest in to_come]
+            if used >= effort.histories or all(is_tight(charge, digits + SPARE_DIGITS) for charge in charges):
+                totals = list(map(exact.add, totals, charges))
+                continue
+            effort.progress(f"Enclosing expectations at {exact.bits} bits", (used := used + 1) / effort.histories)
+            outcome = stage(t)(state)
+            for index, share in outcome.shares.items():
+                totals[index] = exact.add(totals[index], share)
+            moves = [branch.move for branch in plan[t].branches]
+            for child_key, child in zip(keys.after([key], moves), outcome.children, strict=True):
+                if (twin := following.setdefault(child_key, child)) is not child:
+                    twin[-1] = exact.add(twin[-1], child[-1])
+        entries = iter(following.items())
+        while part := dict(islice(entries, WIDEST)):
+            waiting.append((t + 1, part))
+    return totals, used

@@ -1,0 +1,104 @@
+"""One walk of one instance for many questions, and the follow-up that each answer needs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from exp4_exact import finite
+from exp4_exact.arithmetic.enclosure import UNKNOWN, Real
+from exp4_exact.arithmetic.exact import Exact, bits_for
+from exp4_exact.arithmetic.node import Node, evaluate, variables
+from exp4_exact.decimals import is_tight
+from exp4_exact.symbolic.closed_form import value_of
+from proofs_numeric.checker import effort, sampling
+from proofs_numeric.checker.batch_walk import walk
+from proofs_numeric.checker.escalation import ALGEBRA, EXACT, FLOATS, Escalation, Finding
+from proofs_numeric.checker.exact_means import enclose_exactly
+from proofs_numeric.checker.goals import Floor, floors
+from proofs_numeric.checker.merging import shape_of
+from proofs_numeric.checker.options import DIGITS, Options
+from proofs_numeric.checker.plan import Plan
+from proofs_numeric.checker.survey import Tally
+from proofs_numeric.checker.totals import Totals
+from proofs_numeric.claims import history_claim
+from proofs_numeric.rounds import History
+
+MOST_TIE_DIGITS = 1000
+
+
+@history_claim(slack=False)
+def premises(h: History) -> Any:
+    """Without these there are no paths, and no expectations, to speak of."""
+    return {
+        "ΣP = 1": h.P.sum() == 1,
+        "P > 0 for an action that is ever played": [h.P[i] > 0 if i in h.supported else h.P[i] == 0 for i in h.actions],
+        "the estimates are finite": [finite(r.X_tilde) for r in h.steps],
+    }
+
+
+class Inquiry:
+    """Walks the tree at once, for these floors and for the expectations in these formulas."""
+
+    def __init__(self, totals: Totals, wanted: Sequence[Floor], formulas: Iterable[Node], options: Options):
+        self.totals, self.rounds, self.options = totals, totals.rounds, options
+        self._premises = floors(premises.statements(self.rounds), None, totals)
+        varying = [floor for floor in (*wanted, *self._premises) if not floor.is_constant]
+        means = variables(*map(totals.in_expectations, formulas))
+        expectations = [totals.expectation(mean) for mean in means]
+        plan = Plan(self.rounds, {floor: range(len(floor.sites)) for floor in varying}, expectations)
+        shape = None if options.sample else shape_of(plan, options.most_paths)
+        self.is_walked = shape is not None
+
+        asked_for_exact = options.arithmetic == "exact" or options.digits > DIGITS
+        histories = effort.ON_REQUEST if asked_for_exact else effort.ESCALATION
+        self._effort = effort.Effort(histories if shape else effort.GLANCE, options.progress)
+        self._tallies: dict[Floor, Tally] = {}
+        self._means: dict[Node, Real] = dict.fromkeys(means, UNKNOWN)
+        self._digits_tried = dict.fromkeys(means, 0)
+        if shape and plan.depth and options.arithmetic == "batch":
+            survey, exact = walk(plan, shape, options.workers, options.progress), Exact(bits_for(options.digits))
+            self._tallies = dict(zip(varying, survey.tallies, strict=True))
+            for index, (mean, expectation) in enumerate(zip(means, expectations, strict=True)):
+                self._means[mean] = exact.add(exact.constant(expectation.offset), survey.means[index])
+        self._hints = {}
+        if options.sample and varying:
+            hints = sampling.hints(self.rounds, varying, options.sample, options.seed, options.progress)
+            self._hints = dict(zip(varying, hints, strict=True))
+
+    @cached_property
+    def unproved_premise(self) -> Finding | None:
+        return next((finding for finding in map(self.settle, self._premises) if not finding.holds), None)
+
+    def settle(self, floor: Floor) -> Finding:
+        escalation = Escalation(floor, self.totals, self._effort)
+        if floor.is_constant:
+            return escalation.of_constants()
+        return escalation.after(self._tallies.get(floor), self._hints.get(floor, ()))
+
+    def enclose(self, formulas: Sequence[Node], is_enough: Callable[[list[Real]], bool]) -> tuple[list[Real], str]:
+        """The values of formulas in expectations, refined until they are enough or can be no more; and by what means."""
+        nodes = list(map(self.totals.in_expectations, formulas))
+        if self.unproved_premise and variables(*formulas):
+            return [UNKNOWN] * len(nodes), ALGEBRA
+        digits, means = self.options.digits, variables(*nodes)
+        while True:
+            exact = Exact(bits_for(digits))
+            known = {mean: self._means[mean] for mean in means}
+            values = [value_of(node, exact) if node.is_constant else evaluate(node, exact, known) for node in nodes]
+            is_stuck = any(
+                not is_tight(self._means[mean], self._digits_tried[mean]) for mean in means if self._digits_tried[mean]
+            )
+            if is_enough(values) or is_stuck or digits > self.options.digits + MOST_TIE_DIGITS:
+                is_refined = any(self._digits_tried[mean] for mean in means)
+                return values, EXACT if is_refined else FLOATS if means else ALGEBRA
+            digits = digits + 2 if digits == self.options.digits else 3 * digits
+            self._refine([mean for mean in means if not is_tight(self._means[mean], digits)], digits)
+
+    def _refine(self, means: Sequence[Node], digits: int) -> None:
+        if means:
+            expectations = [self.totals.expectation(mean) for mean in means]
+            for mean, value in zip(
+                means, enclose_exactly(self.rounds, expectations, digits, self._effort), strict=True
+            ):
+                self._means[mean] = Exact(bits_for(digits)).intersect(self._means[mean], value)
+                self._digits_tried[mean] = digits

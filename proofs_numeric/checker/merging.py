@@ -1,0 +1,77 @@
+"""Telling that two histories have exactly the same state, and how large that leaves the tree.
+
+Equal enclosures are not equal values, so no number is compared. Two histories merge when they made
+the same varying moves in the same order, and added the same constants in any order. A move that
+only adds constants, as after a zero loss, commutes with the others.
+"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+from proofs_numeric.checker.plan import Move, Plan
+
+Key = tuple[int, int]  # The number of the sequence of varying moves, and a counter for each set of constants.
+
+START: Key = (0, 0)
+BLOCK = 8192  # Histories enough to hide the cost of calling NumPy.
+WIDEST_HEAD, LARGEST_HEAD = 2**17, 2**22
+
+
+class Keys:
+    def __init__(self, rounds: int) -> None:
+        self._counter_bits = rounds.bit_length()
+        self._numbers: dict[Hashable, int] = {}
+        self._counters: dict[Hashable, int] = {}
+        self._sequences: dict[Hashable, int] = {}
+
+    def after(self, keys: Iterable[Key], moves: Iterable[Move]) -> list[Key]:
+        """The key of each history after each move."""
+        numbered = [
+            (
+                None if move.varying is None else self._numbers.setdefault(move.varying, len(self._numbers)),
+                1 << self._counter_bits * self._counters.setdefault(move.constants, len(self._counters)),
+                move.reads_losses,
+            )
+            for move in moves
+        ]
+        sequences = self._sequences
+
+        def extended(sequence: int, number: int | None, context: int | None) -> int:
+            return sequence if number is None else sequences.setdefault((sequence, number, context), len(sequences) + 1)
+
+        return [
+            (extended(sequence, number, counters if reads_losses else None), counters + one)
+            for sequence, counters in keys
+            for number, one, reads_losses in numbered
+        ]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The tree's *head* is walked a round at a time, merging as it goes; the rest depth first.
+
+    `head[t − 1]` gives, for each state and branch of round t in turn, the index of the state that follows.
+    """
+
+    head: list[list[int]]
+    leaves: int
+
+
+def shape_of(plan: Plan, most_leaves: int) -> Shape | None:
+    """None if, even after merging, the tree has more leaves than that."""
+    keys, states, head = Keys(plan.depth), [START], []
+    seen, is_merging = 0, False
+    for t in range(1, plan.depth):
+        branches = plan[t].branches
+        too_wide = len(states) * len(branches) > WIDEST_HEAD or seen > LARGEST_HEAD
+        if too_wide or (len(states) >= BLOCK and not is_merging):
+            break
+        numbers: dict[Key, int] = {}
+        head.append([numbers.setdefault(key, len(numbers)) for key in keys.after(states, (b.move for b in branches))])
+        states, seen, is_merging = list(numbers), seen + len(head[-1]), len(numbers) < len(head[-1])
+    leaves = len(states) * len(plan.rounds[max(plan.depth, 1)].supported)
+    for t in range(len(head) + 1, plan.depth):
+        if leaves > most_leaves:
+            break
+        leaves *= len(plan[t].branches)
+    return Shape(head, leaves) if leaves <= most_leaves else None

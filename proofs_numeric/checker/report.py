@@ -1,0 +1,155 @@
+"""The result of a check, and its views."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal
+
+from exp4_exact import Instance, Real
+from exp4_exact.decimals import as_json, is_tight, written
+from exp4_exact.description import Description
+from exp4_exact.display import Cell, Displayed, Marked, Sheet, Table, Tone, headline
+
+Verdict = Literal["holds", "fails", "undecided"]
+
+TONES: dict[Verdict, Tone] = {"holds": "good", "fails": "bad", "undecided": "open"}
+EXIT_CODES: dict[Verdict, int] = {"holds": 0, "fails": 1, "undecided": 3}
+LONGEST_PATH_SHOWN = 40
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Where a slack is least. `path` has the actions so far; `round` is None for a whole path or the instance."""
+
+    path: tuple[int, ...]
+    round: int | None
+    indices: Mapping[str, int]
+    part: str | None
+    lhs: Real
+    relation: str
+    rhs: Real
+
+    @property
+    def place(self) -> str:
+        actions = ",".join(map(str, self.path[:LONGEST_PATH_SHOWN])) + ",…" * (len(self.path) > LONGEST_PATH_SHOWN)
+        parts = [self.round and f"round {self.round}", actions and f"path {actions}"]
+        parts += [f"{name} = {index}" for name, index in self.indices.items()]
+        return "; ".join(filter(None, [*parts, self.part])) or "the instance"
+
+    def to_json(self, digits: int) -> dict[str, Any]:
+        where = {"path": list(self.path), "round": self.round, "indices": dict(self.indices), "part": self.part}
+        return where | {"lhs": as_json(self.lhs, digits), "relation": self.relation, "rhs": as_json(self.rhs, digits)}
+
+
+@dataclass(frozen=True)
+class Result:
+    """One claim's. It is about `count` cases of its `scope`. `reason` says why it is undecided."""
+
+    summary: str
+    verdict: Verdict
+    scope: str
+    count: int
+    means: tuple[str, ...]
+    slack: Real | None
+    witness: Witness | None
+    reason: str | None = None
+
+    @property
+    def checked(self) -> str:
+        plural = "histories" if self.scope == "history" else f"{self.scope}s"
+        return "the instance" if self.scope == "instance" else counted(self.count, self.scope, plural)
+
+    def to_json(self, digits: int) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "statement": self.summary,
+            "scope": self.scope,
+            "count": self.count,
+            "means": list(self.means),
+            "slack": None if self.slack is None else as_json(self.slack, digits),
+            "witness": self.witness and self.witness.to_json(digits),
+            "reason": self.reason,
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Displayed):
+    """It is true only if every claim holds, so `assert check(…)` means what it says."""
+
+    instance: Instance
+    algorithm: Description
+    paths: int
+    regret: Real
+    claims: Mapping[str, Result]
+    digits: int
+    notes: tuple[str, ...]
+
+    @property
+    def verdict(self) -> Verdict:
+        return worst(result.verdict for result in self.claims.values())
+
+    def __bool__(self) -> bool:
+        return self.verdict == "holds"
+
+    def to_json(self) -> dict[str, Any]:
+        shape = {"n": self.instance.n, "k": self.instance.k, "M": self.instance.M}
+        return {
+            "verdict": self.verdict,
+            **shape,
+            **self.algorithm.to_json(self.digits + 3),
+            "paths": self.paths,
+            "regret": as_json(self.regret, self.digits + 3),
+            "claims": {name: result.to_json(self.digits + 3) for name, result in self.claims.items()},
+            "notes": list(self.notes),
+        }
+
+    def sheet(self) -> Sheet:
+        instance, claims = self.instance, self.claims.items()
+        verdicts: list[list[Cell]] = [
+            [name, Marked(r.verdict, TONES[r.verdict]), r.checked, "" if r.reason else ", ".join(r.means)]
+            for name, r in claims
+        ]
+        slacks = [self._slack_row(name, r) for name, r in claims if r.witness or (r.slack is not None and not r.reason)]
+        return [
+            headline(self.verdict, self._scope(), TONES[self.verdict]),
+            f"n = {instance.n}, k = {instance.k}, M = {instance.M}; {self.algorithm}",
+            f"expected regret: {self._written(self.regret)}",
+            Table(["claim", "verdict", "over", "proved by"], verdicts),
+            *([Table(["claim", "least slack", "lhs", "rhs", "where"], slacks)] if slacks else []),
+            *self._remarks(),
+        ]
+
+    def _scope(self) -> str:
+        names = [name for name, result in self.claims.items() if result.verdict == self.verdict]
+        if self.verdict != "holds":
+            return ", ".join(names)
+        subject = names[0] if len(names) == 1 else f"all {len(names)} claims"
+        return f"{subject}, on this instance's {counted(self.paths, 'path', 'paths')}"
+
+    def _slack_row(self, name: str, result: Result) -> list[str]:
+        sides = ["", "", ""]
+        if witness := result.witness:
+            sides = [self._written(witness.lhs), self._written(witness.rhs), witness.place]
+        return [name, "" if result.slack is None else self._written(result.slack), *sides]
+
+    def _remarks(self) -> Iterator[str]:
+        yield from (f"{name} is undecided: {result.reason}." for name, result in self.claims.items() if result.reason)
+        decided = [(name, r.slack) for name, r in self.claims.items() if r.slack is not None and not r.reason]
+        if wide := [name for name, slack in decided if not is_tight(slack, self.digits)]:
+            yield f"The least slack of {', '.join(wide)} is known only as shown, at the tightest case that was seen."
+        yield from self.notes
+
+    def _written(self, value: Real) -> str:
+        return written(value, self.digits + 1)
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    found = set(verdicts)
+    return "fails" if "fails" in found else "undecided" if "undecided" in found else "holds"
+
+
+def counted(count: int, singular: str, plural: str) -> str:
+    size = f"{count:,}" if count < 10**15 else f"about {written(Fraction(count), 3)}"
+    return f"{size} {singular if count == 1 else plural}"

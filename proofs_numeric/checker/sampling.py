@@ -1,0 +1,67 @@
+"""Looking for a failure on seeded random and extreme paths, where there are too many to walk.
+
+Nothing here is rigorous: each state is shrunk to a point, or a long path would blur. It only names
+the paths that are worth an exact replay.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exp4_exact.arithmetic.batch import HUGE, TINY, Batch, Batched
+from exp4_exact.arithmetic.enclosure import UNKNOWN
+from exp4_exact.arithmetic.graph import ROUGH
+from exp4_exact.progress import Progress
+from proofs_numeric.checker.batch_walk import first_block, gathered
+from proofs_numeric.checker.cases import Case
+from proofs_numeric.checker.goals import Floor
+from proofs_numeric.checker.plan import Plan, Stage
+from proofs_numeric.checker.survey import Block, Survey
+from proofs_numeric.rounds import Rounds
+
+AT_ONCE, MOST_HINTS = 2048, 3
+# An action's chance is P to this power: as the learner draws, evenly, favouring rare actions.
+RANDOM_POWERS = (1.0, 0.0, -1.0)
+EXTREME_POWERS = (1e9, -1e9)
+
+
+def hints(rounds: Rounds, floors: Sequence[Floor], count: int, seed: int, progress: Progress) -> list[list[Case]]:
+    """For each floor, the lowest-looking cases on `count` random paths and on the extreme ones.
+
+    Those are: always the likeliest action, always the rarest, and each action whenever it is supported.
+    """
+    plan = Plan(rounds, {floor: range(len(floor.sites)) for floor in floors}, with_probability=True)
+    batched, generator, k = Batched(), np.random.default_rng(abs(seed)), rounds.rule.k
+    stage = cache(lambda t: Stage(plan[t], batched))
+    every_power = np.concatenate([np.zeros(k), EXTREME_POWERS, np.resize(RANDOM_POWERS, count)])
+    found: list[list[Case]] = [[] for _ in floors]
+    for start in range(0, len(every_power), AT_ONCE):
+        powers = every_power[start : start + AT_ONCE]
+        favourites = np.arange(start, start + len(powers))
+        survey, block = Survey.empty([floor.requirement for floor in floors]), first_block(plan, len(powers), batched)
+        while children := survey.expand(block, stage(block.t), batched):
+            progress("Sampling", (start + len(powers) * block.t / plan.depth) / len(every_power))
+            scores = [
+                powers * np.log(np.clip(child.state[-1].hi, TINY, 1))
+                + generator.gumbel(size=len(powers))
+                + HUGE * np.isin(favourites, branch.actions)
+                for child, branch in zip(children, plan[block.t].branches, strict=True)
+            ]
+            block = _as_points(gathered(children, np.arange(len(powers)) * len(children) + np.argmax(scores, axis=0)))
+        for cases, tally in zip(found, survey.tallies, strict=True):
+            cases += [tally.witness] if tally.witness else []
+    lowest = [sorted(cases, key=lambda case: ROUGH.enclose(case.value).floats()[1])[:MOST_HINTS] for cases in found]
+    return [[replace(case, value=UNKNOWN) for case in cases] for cases in lowest]
+
+
+def _as_points(block: Block) -> Block:
+    def point(value: Batch) -> NDArray[np.float64]:
+        return np.clip(np.where(abs(value.lo) < abs(value.hi), value.lo, value.hi), -HUGE, HUGE)
+
+    *amounts, probability = block.state
+    certain = np.ones(len(block.prefixes))
+    state = [Batch(point(value), point(value), value.sign) for value in amounts]
+    return replace(block, state=[*state, Batch(certain, certain, probability.sign)])

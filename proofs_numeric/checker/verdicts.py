@@ -1,0 +1,153 @@
+"""A claim's verdict, with its least slack and its witness, from the findings of an inquiry."""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+from itertools import accumulate
+from operator import mul
+from typing import NamedTuple
+
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
+from exp4_exact.arithmetic.node import Node
+from exp4_exact.decimals import is_tight, is_tower, written
+from proofs_numeric.checker.cases import Actions, Requirement
+from proofs_numeric.checker.effort import precisions
+from proofs_numeric.checker.escalation import ALGEBRA, Finding
+from proofs_numeric.checker.goals import floors, requirement_of, slacks
+from proofs_numeric.checker.inquiry import Inquiry
+from proofs_numeric.checker.replay import Replay
+from proofs_numeric.checker.report import Result, Verdict, Witness, counted, worst
+from proofs_numeric.checker.totals import Totals
+from proofs_numeric.claims import Claim, Statement
+from proofs_numeric.rounds import Rounds
+
+
+class Answer(NamedTuple):
+    """The result for part of a claim."""
+
+    verdict: Verdict
+    means: tuple[str, ...]
+    slack: Real | None
+    witness: Witness | None
+    reason: str | None
+
+
+class Question:
+    """A claim on an instance: the `floors` and `formulas` that an inquiry must look into."""
+
+    def __init__(self, claim: Claim, totals: Totals, digits: int):
+        self.claim, self.totals, self.digits = claim, totals, digits
+        self.statements = claim.statements(totals.rounds)
+        self._slack_digits = digits if claim.slack else None
+        is_about_instance = claim.scope == "instance"
+        self.floors = [] if is_about_instance else floors(self.statements, self._slack_digits, totals)
+        self.formulas = [node for each in self.statements for node in _nodes(each)] if is_about_instance else []
+
+    def result(self, inquiry: Inquiry) -> Result:
+        """The witness is the tightest among the parts that have the claim's own verdict."""
+        if self.claim.scope == "instance":
+            answers = [self._of_instance(statement, inquiry) for statement in self.statements]
+        else:
+            answers = [self._of_floor(inquiry.settle(floor), inquiry) for floor in self.floors]
+        verdict, exact = worst(answer.verdict for answer in answers), precisions(self.digits)[0]
+        reason = next((answer.reason for answer in answers if answer.reason), None) if verdict == "undecided" else None
+        if verdict != "fails" and (broken := inquiry.unproved_premise):
+            case = broken.witness or broken.doubt
+            statement = broken.floor.sites[case.site if case else 0].statement
+            how = "is false" if broken.fails else "could not be proved"
+            verdict, reason = "undecided", f"it rests on “{statement.part}”, which {how} in round {statement.t}"
+        measured = [answer.slack for answer in answers if answer.slack is not None]
+        shown = [answer for answer in answers if answer.witness and answer.verdict == verdict]
+        tightest = min(
+            shown, key=lambda a: exact.enclose(a.slack).hi if a.slack is not None else math.inf, default=None
+        )
+        return Result(
+            self.claim.summary,
+            verdict,
+            self.claim.scope,
+            count_of(self.claim.scope, self.totals.rounds),
+            tuple(dict.fromkeys(means for answer in answers for means in answer.means)) or (ALGEBRA,),
+            reduce(exact.min, measured) if measured else None,
+            tightest and tightest.witness,
+            reason,
+        )
+
+    def _of_floor(self, finding: Finding, inquiry: Inquiry) -> Answer:
+        verdict: Verdict = "fails" if finding.fails else "holds" if finding.holds else "undecided"
+        is_measured = finding.floor.requirement.digits is not None
+        case = (finding.doubt or finding.witness) if verdict == "undecided" else finding.witness
+        witness = None
+        if case and (is_measured or verdict != "holds"):
+            witness = self._witness(finding.floor.sites[case.site].statement, case.path)
+        reason = None
+        if verdict == "undecided":
+            reason = _why_open(finding.doubt.value, witness) if finding.doubt and witness else _why_unfinished(inquiry)
+        return Answer(verdict, finding.means, finding.least if is_measured else None, witness, reason)
+
+    def _of_instance(self, statement: Statement, inquiry: Inquiry) -> Answer:
+        requirement, exact = requirement_of(statement.relation.kind, self._slack_digits), precisions(self.digits)[0]
+
+        def verdict_of(values: Sequence[Real]) -> Verdict:
+            return worst(_verdict(requirement, slack) for slack in values[2:])
+
+        def is_enough(values: Sequence[Real]) -> bool:
+            return verdict_of(values) != "undecided" and all(is_tight(value, self.digits) for value in values)
+
+        values, means = inquiry.enclose(_nodes(statement), is_enough)
+        (lhs, rhs, *each_slack), verdict = values, verdict_of(values)
+        slack = reduce(exact.min, each_slack)
+        witness = Witness((), None, statement.indices, statement.part, lhs, statement.relation.kind, rhs)
+        reason = None
+        if verdict == "undecided":
+            is_unfinished = not is_tight(slack, self.digits) and not sign_of(slack) & signs.UNDEFINED
+            reason = _why_unfinished(inquiry) if is_unfinished else _why_open(slack, witness)
+        return Answer(verdict, (means,), None if requirement.digits is None else slack, witness, reason)
+
+    def _witness(self, statement: Statement, path: Actions) -> Witness:
+        relation = statement.relation
+        for exact in precisions(self.digits):
+            replay = Replay(self.totals.rounds, path, exact, self.totals)
+            lhs, rhs = (replay.value(side.node, statement.t) for side in (relation.lhs, relation.rhs))
+            if all(is_tight(x, self.digits + 3) or (isinstance(x, Enclosure) and is_tower(x)) for x in (lhs, rhs)):
+                break
+        return Witness(path, statement.t, statement.indices, statement.part, lhs, relation.kind, rhs)
+
+
+def count_of(scope: str, rounds: Rounds) -> int:
+    sizes = list(accumulate((len(history.supported) for history in rounds), mul, initial=1))
+    return {"history": sum(sizes[:-1]), "step": sum(sizes[1:]), "path": sizes[-1], "instance": 1}[scope]
+
+
+def _nodes(statement: Statement) -> list[Node]:
+    return [statement.relation.lhs.node, statement.relation.rhs.node, *slacks(statement.relation)]
+
+
+def _verdict(requirement: Requirement, slack: Real) -> Verdict:
+    return "holds" if requirement.is_met(slack) else "fails" if requirement.is_broken(slack) else "undecided"
+
+
+def _why_open(slack: Real, witness: Witness) -> str:
+    if sign_of(slack) & signs.UNDEFINED:
+        certainty = "is" if sign_of(slack) == signs.UNDEFINED else "may be"
+        return f"at {witness.place} it {certainty} undefined; look for a division by 0, or a log or root outside its domain"
+    if is_tight(slack, 1):
+        return (
+            f"at {witness.place} the slack is {written(slack, 3)}, which may be a tie that algebra does not show; "
+            "try it with a small margin"
+        )
+    return (
+        f"at {witness.place} the slack is a difference of numbers too large to compare; try fewer rounds or a smaller η"
+    )
+
+
+def _why_unfinished(inquiry: Inquiry) -> str:
+    paths, options = counted(count_of("path", inquiry.rounds), "path", "paths"), inquiry.options
+    if options.sample:
+        return f"no failure showed on {options.sample:,} random paths and the extreme ones, but a sample proves nothing"
+    if not inquiry.is_walked:
+        return (
+            f"{paths} are too many to walk (the limit, --max-paths, is {options.most_paths:,} after merging); "
+            "--sample N looks for a failure on N of them"
+        )
+    return "floats could not settle it, and exact arithmetic reached its limit; --arithmetic exact goes further"
