@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-MOST_TICKS = 6
+MOST_TICKS, FEW_DECADES = 6, 3
 FAR_OUTSIDE = 1_000  # Per cent. Browsers drop a line whose coordinates are astronomical.
 
 Colour = Literal["first", "second", "muted", "bad"]
@@ -45,6 +45,9 @@ class Axis:
     def ticks(self) -> list[tuple[float, str]]:
         """Round values, each with its place and its label."""
         low, high = self._scaled(self.low), self._scaled(self.high)
+        if self.log and high - low < FEW_DECADES:
+            near = [digit * 10.0**power for power in range(math.floor(low), math.ceil(high) + 1) for digit in (1, 3)]
+            return [(self.place(value), _label(value)) for value in near if self.low <= value <= self.high]
         least = max((high - low) / MOST_TICKS, 1 if self.log else 0)
         unit = 10.0 ** math.floor(math.log10(least))
         step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= least)

@@ -1,0 +1,39 @@
+"""The proof of Exp4's regret bound, walked through on one instance with certified numbers."""
+
+from collections.abc import Sequence
+
+from exp4_exact import Exp4, InputError, Instance, lecture
+from exp4_exact.arithmetic.exact import Exact, bits_for
+from exp4_exact.progress import Progress, silent
+from proofs_numeric.checker import check, enclose
+from proofs_numeric.explanation.chain import lines, linked
+from proofs_numeric.explanation.facts import facts
+from proofs_numeric.explanation.result import Explanation
+from proofs_numeric.explanation.worked import work
+
+__all__ = ["Explanation", "explain"]
+
+
+def explain(
+    instance: Instance | None = None,
+    *,
+    algorithm: Exp4 | None = None,
+    actions: Sequence[int] | None = None,
+    digits: int = 9,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> Explanation:
+    """Give each line of the proof its value, to 10^−digits × max(1, |value|). With `actions`, also work that path.
+
+    Under a variant of Exp4 the lines are the same, and the explanation shows which step fails.
+    """
+    instance = lecture() if instance is None else instance
+    algorithm = (algorithm or Exp4()).for_instance(instance)
+    if algorithm.rule_for(instance).is_schedule:
+        raise InputError("eta: the proof is for a constant rate; give a number or tuned")
+    if "normalise" in algorithm.parts:
+        raise InputError("variant: the proof needs the weights to be normalised as in exp4")
+    worked = None if actions is None else work(instance, algorithm, actions)
+    report = check(instance, algorithm=algorithm, digits=digits, jobs=jobs, progress=progress)
+    values = enclose(lines, instance, algorithm=algorithm, digits=digits, jobs=jobs, progress=progress)
+    return Explanation(instance, algorithm, report, linked(values, Exact(bits_for(digits))), facts(), worked, digits)

@@ -1,0 +1,75 @@
+"""An explanation as one web page. All its numbers are written here; its script only chooses which to show."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from exp4_exact.decimals import written
+from exp4_exact.progress import Progress
+from proofs_numeric import pages
+from proofs_numeric.explanation import documents, mathml, outline
+from proofs_numeric.explanation.numerals import span
+from proofs_numeric.explanation.sweep import Rate, sweep
+from proofs_numeric.explanation.tree import Actions, Tree, grow
+from proofs_numeric.lemmas import potential
+from proofs_numeric.pages.plot import Axis, Line, Mark, Plot
+
+if TYPE_CHECKING:
+    from proofs_numeric.explanation.result import Explanation
+
+HEADROOM = 2.6  # The plot against η reaches this many times the least bound.
+
+
+def render(explanation: Explanation, command: str, jobs: int | None, progress: Progress) -> str:
+    instance, algorithm, report = explanation.instance, explanation.algorithm, explanation.report
+    witness = report.claims[potential.name].witness
+    worked = [explanation.worked.trace.actions] if explanation.worked else []
+    tree = grow(algorithm.rule_for(instance), instance, report.paths, witness and tuple(witness.path), worked)
+    rates = sweep(instance, algorithm, report.paths, jobs, progress)
+    environment = pages.environment(documents.PACKAGE)
+    environment.filters |= documents.FILTERS | {"math": mathml.math, "prose": mathml.prose, "node_id": _node_id}
+    return environment.get_template("proof.html").render(
+        documents.context(explanation, command),
+        tree=tree,
+        places=_places(tree),
+        rates=rates,
+        plot=_plot(rates),
+        boxes=outline.outline(explanation.facts),
+    )
+
+
+def _node_id(path: Actions) -> str:
+    return "-".join(["h", *map(str, path)])
+
+
+def _places(tree: Tree) -> dict[Actions, tuple[float, float]]:
+    """Each fork's x and y in per cent: leaves are evenly spaced, and a parent is midway between its leaves."""
+
+    def y(path: Actions) -> float:
+        return fmean(row + 0.5 for row, leaf in enumerate(tree.leaves) if leaf[: len(path)] == path) / len(tree.leaves)
+
+    return {
+        fork.path: (round(100 * len(fork.path) / tree.depth, 2), round(100 * y(fork.path), 2)) for fork in tree.forks
+    }
+
+
+def _plot(rates: Sequence[Rate]) -> Plot:
+    def curve(name: str, end: int = 1) -> list[tuple[float, float]]:
+        return [(span(rate.eta)[1], span(getattr(rate, name))[end]) for rate in rates]
+
+    regret, floor, bound = curve("regret"), curve("regret", 0), curve("bound")
+    top = max(HEADROOM * min(y for _, y in bound), *(1.05 * y for _, y in regret))
+    return Plot(
+        "The regret and its bound against η. The control below gives their values.",
+        Axis.around("learning rate η, on a logarithmic scale", [x for x, _ in bound], log=True),
+        Axis("", min(0, *(y for _, y in floor)), top),
+        [
+            Line("the bound", bound, "second"),
+            Line("its two terms", curve("finding"), "second", dashed=True),
+            Line("", curve("noise"), "second", dashed=True),
+            Line("the regret", regret, floor=floor),
+        ],
+        [Mark(f"tuned: {written(rate.eta, 4)}", span(rate.eta)[1]) for rate in rates if rate.is_tuned],
+    )

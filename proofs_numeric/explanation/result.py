@@ -1,0 +1,78 @@
+"""An explanation, and the ways to get it out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from exp4_exact import Exp4, InputError, Instance, Real
+from exp4_exact.decimals import as_json
+from exp4_exact.display import Displayed, Sheet
+from exp4_exact.files import whole_file
+from exp4_exact.progress import Progress, silent
+from proofs_numeric.checker.report import Report, Verdict
+from proofs_numeric.explanation import terminal
+from proofs_numeric.explanation.chain import Link
+from proofs_numeric.explanation.facts import Fact
+from proofs_numeric.explanation.notation import plain
+from proofs_numeric.explanation.worked import WorkedPath
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(Displayed):
+    """`report` is the check of the five lemmas. `chain` runs from the regret up to the bound."""
+
+    instance: Instance
+    algorithm: Exp4
+    report: Report
+    chain: tuple[Link, ...]
+    facts: tuple[Fact, ...]
+    worked: WorkedPath | None
+    digits: int
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.report.verdict
+
+    def sheet(self) -> Sheet:
+        return terminal.sheet(self)
+
+    def to_json(self) -> dict[str, Any]:
+        def real(value: Real | None) -> dict[str, str] | None:
+            return None if value is None else as_json(value, self.digits + 3)
+
+        chain = [
+            {"step": link.step.name, "value": real(link.value), "rise": real(link.rise), "share": real(link.share)}
+            | {"line": link.step.line, "inequality": link.step.inequality, "reason": plain(link.step.reason)}
+            for link in self.chain
+        ]
+        facts = [
+            {"name": fact.name, "statement": plain(fact.statement), "established": fact.is_established}
+            for fact in self.facts
+        ]
+        run = self.worked and self.worked.trace.to_json()
+        return self.report.to_json() | {"chain": chain, "facts": facts, "run": run}
+
+    def save(
+        self,
+        path: str | PathLike[str],
+        *,
+        command: str | None = None,
+        jobs: int | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        """Write a web page, or LaTeX if the name ends in .tex. `command` is what it says it was made by."""
+        from proofs_numeric.explanation import latex, page
+
+        command = command or f"explain(…).save({Path(path).name!r})"
+        is_latex = checked_suffix(path) == ".tex"
+        with whole_file(path) as file:
+            file.write(latex.render(self, command) if is_latex else page.render(self, command, jobs, progress))
+
+
+def checked_suffix(path: str | PathLike[str]) -> str:
+    if (suffix := Path(path).suffix.lower()) not in (".html", ".htm", ".tex"):
+        raise InputError(f"{path}: the name must end in .html or .tex")
+    return suffix

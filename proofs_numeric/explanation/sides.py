@@ -1,0 +1,88 @@
+"""Both sides of the lemmas along a path, taken from the lemmas' own statements."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from exp4_exact import Real
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.enclosure import sign_of
+from exp4_exact.arithmetic.exact import Exact
+from exp4_exact.arithmetic.graph import ROUGH
+from exp4_exact.arithmetic.node import Node, evaluate, variables
+from proofs_numeric.checker.replay import Replay
+from proofs_numeric.claims import Claim, Statement
+from proofs_numeric.explanation.numerals import MOST_ENTRIES
+from proofs_numeric.lemmas import potential, second_moment, unbiased
+from proofs_numeric.rounds import Rounds
+
+BITS = 256
+
+
+@dataclass(frozen=True)
+class Sides:
+    """One statement of a lemma, in numbers."""
+
+    lemma: str
+    expert: int | None
+    lhs: Real
+    kind: str
+    rhs: Real
+
+    @property
+    def relation(self) -> str:
+        return relation_between(self.lhs, self.kind, self.rhs)
+
+
+def relation_between(lhs: Real, kind: str, rhs: Real) -> str:
+    """The sign for a claim of this kind, or its opposite if the claim is certainly false."""
+    sign = sign_of(ROUGH.sub(lhs, rhs))
+    if kind == "==":
+        return "=" if sign & signs.ZERO else "≠"
+    return ">" if sign == signs.POSITIVE else "≤"
+
+
+class Lemmas:
+    """Of many experts it follows only the first few."""
+
+    def __init__(self, rounds: Rounds, exact: Exact):
+        self.rounds, self.exact = rounds, exact
+        self._statements: dict[int | None, list[tuple[Claim, Statement]]] = defaultdict(list)
+        for claim in (unbiased, second_moment, potential):
+            for statement in claim.statements(rounds):
+                if statement.indices.get("m", 0) < MOST_ENTRIES:
+                    self._statements[statement.t].append((claim, statement))
+        sides = [side.node for _, each in self._statements[None] for side in (each.relation.lhs, each.relation.rhs)]
+        self.no_sums: dict[Node, Real] = dict.fromkeys(variables(*sides), Fraction(0))
+
+    def before_draw(self, replay: Replay, t: int) -> list[Sides]:
+        """The lemmas about the history that round t starts from."""
+        return self._sides(t, lambda node: replay.value(node, t))
+
+    def advanced(self, sums: dict[Node, Real], replay: Replay, t: int, action: int) -> dict[Node, Real]:
+        """The path lemma's sums, with round t's terms added."""
+        index = self.rounds[t].supported.index(action)
+        return {
+            name: self.exact.add(total, replay.value(name.label.terms[t - 1][index], t)) for name, total in sums.items()
+        }
+
+    def so_far(self, sums: dict[Node, Real]) -> list[Sides]:
+        """The path lemma, as if the game ended here."""
+        known = dict(sums)
+        return self._sides(None, lambda node: evaluate(node, self.exact, known))
+
+    def at_end(self, path: Sequence[int]) -> list[Sides]:
+        return self._sides(None, Replay(self.rounds, tuple(path), self.exact).value)
+
+    def _sides(self, t: int | None, value: Callable[[Node], Real]) -> list[Sides]:
+        return [
+            Sides(
+                claim.name,
+                statement.indices.get("m"),
+                value(statement.relation.lhs.node),
+                statement.relation.kind,
+                value(statement.relation.rhs.node),
+            )
+            for claim, statement in self._statements[t]
+        ]

@@ -1,0 +1,106 @@
+"""One path, round by round, with its numbers put into the formulas of Exp4."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from exp4_exact import Exp4, Instance, Real, Record, Trace
+from exp4_exact.arithmetic.exact import Exact, bits_for
+from exp4_exact.display import MOST_ROWS
+from exp4_exact.instance import Advice
+from exp4_exact.rule import Variant
+from exp4_exact.variants import EXP4
+from proofs_numeric.explanation.numerals import MOST_ENTRIES, SHORT, decimal, listed
+from proofs_numeric.explanation.sides import BITS, Lemmas, Sides
+from proofs_numeric.rounds import Rounds
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A part of a round. All but its name is in the notation of formulas."""
+
+    name: str
+    workings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class WorkedPath:
+    """`variant` tells which formulas apply. `potential` has that lemma's two sides on this path."""
+
+    trace: Trace
+    variant: Variant
+    potential: tuple[Sides, ...]
+
+    @property
+    def rounds(self) -> dict[int, list[Stage]]:
+        """All rounds of a short path; the first and last of a long one."""
+        n, few = len(self.trace.rounds), MOST_ROWS // 4
+        shown = range(1, n + 1) if n <= MOST_ROWS else [*range(1, few + 1), *range(n - few + 1, n + 1)]
+        return {t: list(self._stages(t)) for t in shown}
+
+    @property
+    def caption(self) -> str:
+        actions, few = [str(action) for action in self.trace.actions], MOST_ROWS // 4
+        if len(actions) <= MOST_ROWS:
+            return f"actions {', '.join(actions)}. Numbers are rounded to {SHORT} digits."
+        return f"the first and last {few} of {len(actions):,} rounds. Numbers are rounded to {SHORT} digits."
+
+    def _stages(self, t: int) -> Iterator[Stage]:
+        r, advice = self.trace.rounds[t - 1], self.trace.instance.advice[t - 1]
+        next_Q = self.trace.rounds[t].Q if t < len(self.trace.rounds) else self.trace.final_Q
+        yield Stage("weights", (f"Q = {listed(r.Q, decimal)}",))
+        yield Stage("vote", self._vote(r, advice))
+        yield Stage("draw", (f"A = {r.action}", f"X = x_{r.action} = {decimal(r.reward)}"))
+        yield Stage("estimate", self._estimates(r))
+        yield Stage("credit", self._credits(r, advice))
+        yield Stage("update", (*self._updates(r), f"next Q = {listed(next_Q, decimal)}"))
+
+    def _vote(self, r: Record, advice: Advice) -> tuple[str, ...]:
+        if self.variant.mixing is not EXP4.mixing:
+            return (f"P = {listed(r.P, decimal)}",)
+        actions = range(len(r.P)) if len(r.P) <= MOST_ENTRIES else [r.action]
+        return tuple(
+            _working(f"P_{i} = Σ_m Q_m E_m{i}", _products(r.Q, [row[i] for row in advice]), r.P[i]) for i in actions
+        )
+
+    def _estimates(self, r: Record) -> tuple[str, ...]:
+        whole = f"X̂ = {listed(r.X_hat, decimal)}"
+        if self.variant.estimator is not EXP4.estimator:
+            return (whole,)
+        A = r.action
+        numbers = f"1 − (1 − {_factor(r.reward)}) / {_factor(r.P[A])}"
+        return _working(f"X̂_{A} = 1 − (1 − X) / P_{A}", numbers, r.X_hat[A]), whole
+
+    def _credits(self, r: Record, advice: Advice) -> tuple[str, ...]:
+        if self.variant.bonus:
+            return (f"X̃ = {listed(r.X_tilde, decimal)}",)
+        return tuple(
+            _working(f"X̃_{m} = Σ_i E_{m}i X̂_i", _products(row, r.X_hat), r.X_tilde[m])
+            for m, row in enumerate(advice[:MOST_ENTRIES])
+        )
+
+    def _updates(self, r: Record) -> Iterator[str]:
+        exact, eta = Exact(bits_for(self.trace.digits)), self.trace.eta
+        for m, (weight, credit) in enumerate(zip(r.Q[:MOST_ENTRIES], r.X_tilde, strict=False)):
+            numbers = f"{_factor(weight)} × exp({_factor(eta)} × {_factor(credit)})"
+            yield _working(f"Q_{m} exp(η X̃_{m})", numbers, exact.mul(weight, exact.exp(exact.mul(eta, credit))))
+
+
+def work(instance: Instance, algorithm: Exp4, actions: Sequence[int]) -> WorkedPath:
+    trace = algorithm.run(instance, actions=actions)
+    lemmas = Lemmas(Rounds.of(algorithm.rule_for(instance), instance), Exact(BITS))
+    return WorkedPath(trace, algorithm.variant, tuple(lemmas.at_end(trace.actions)))
+
+
+def _working(formula: str, numbers: str, result: Real) -> str:
+    return f"{formula} = {numbers} = {decimal(result)}"
+
+
+def _products(left: Sequence[Real], right: Sequence[Real]) -> str:
+    pairs = list(zip(left, right, strict=True))
+    terms = [f"{_factor(a)} × {_factor(b)}" for a, b in pairs[:MOST_ENTRIES]]
+    return " + ".join(terms + ["…"] * (len(pairs) > MOST_ENTRIES))
+
+
+def _factor(value: Real) -> str:
+    text = decimal(value)
+    return text if text[0].isdigit() else f"({text})"
