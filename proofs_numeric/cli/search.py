@@ -1,2 +1,85 @@
-def search() -> None:
-    raise NotImplementedError
+import re
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from exp4_exact import InputError
+from exp4_exact.display import printable
+from exp4_exact.errors import quoted
+from proofs_numeric.cli import options
+from proofs_numeric.cli.output import show, working
+
+FOUND, NOT_FOUND = 1, 3
+
+
+def search(
+    claim: Annotated[str, Argument(metavar="CLAIM", help="One of yours, a lemma, or a false claim from the gallery.")],
+    claims: options.ClaimsFile = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Save the counterexample, or the worst instance.")
+    ] = None,
+    worst: Annotated[
+        str | None, Option(metavar="slack|regret", help="Find the least slack, or the greatest regret, for each n.")
+    ] = None,
+    n: Annotated[str | None, Option("--n", metavar="1..8", help="Rounds: a number, a range or a list.")] = None,
+    k: Annotated[str | None, Option("--k", metavar="2..4", help="Actions, likewise.")] = None,
+    M: Annotated[str | None, Option("--M", metavar="2,4,8", help="Experts, likewise.")] = None,
+    advice: Annotated[
+        str | None, Option(metavar="ROWS", help="Fix the advice: identity, or rows such as '1,0; 1/2,1/2'.")
+    ] = None,
+    binary: Annotated[bool, Option("--binary", help="Try rewards of 0 and 1 only.")] = False,
+    eta: Annotated[
+        str | None, Option(metavar="ETA", help="Fix η: a number, tuned or anytime. Left out: it is searched.")
+    ] = None,
+    eta_range: Annotated[str | None, Option(metavar="LOW..HIGH", help="Search η in this range only.")] = None,
+    variant: options.Variant = None,
+    gamma: options.Gamma = None,
+    delta: options.Delta = None,
+    budget: Annotated[float, Option(metavar="SECONDS", help="The most time to spend.")] = 60,
+    seed: Annotated[int, Option(metavar="S", help="Another seed tries other instances.")] = 0,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    json: options.Json = False,
+) -> None:
+    """Look for a counterexample to a claim. Exits 1 with one, and 3 without: an empty search proves nothing."""
+    from proofs_numeric import catalogue, counterexamples
+
+    bounds: dict[str, Any] = {"n": _sizes(n, "n"), "k": _sizes(k, "k"), "M": _sizes(M, "M"), "worst": worst}
+    bounds |= {"advice": _rows(advice), "eta_range": eta_range and eta_range.split(".."), "binary": binary}
+    with working() as progress:
+        outcome = counterexamples.search(
+            catalogue.named(claim, catalogue.claims_in(claims) if claims else ()),
+            options.algorithm_from(eta, variant, gamma, delta),
+            **bounds,
+            budget=budget,
+            seed=seed,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    show(outcome, json)
+    if output and (worst or outcome.counterexample):
+        outcome.instance.save(output)
+    elif output:
+        print(printable(f"There is no counterexample to save, so {output} was not written."), file=sys.stderr)
+    raise Exit(FOUND if outcome.counterexample else NOT_FOUND)
+
+
+def _sizes(text: str | None, name: str) -> range | list[int] | None:
+    if text is None:
+        return None
+    if match := re.fullmatch(r"\s*(\d{1,9})\s*(?:\.\.|-)\s*(\d{1,9})\s*", text):
+        first, last = sorted(map(int, match.groups()))
+        return range(first, last + 1)
+    try:
+        return [int(size) for size in text.split(",")]
+    except ValueError:
+        raise InputError(
+            f"{name}: expected 4, a range such as 2..6, or a list such as 2,4, not {quoted(text)}"
+        ) from None
+
+
+def _rows(text: str | None) -> list[list[str]] | str | None:
+    return [row.split(",") for row in text.split(";")] if text and ";" in text else text

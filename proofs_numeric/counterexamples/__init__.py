@@ -1,0 +1,54 @@
+"""Looking for an instance on which a claim fails.
+
+Floats guide the search and decide nothing: whatever is reported has been through the checker.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
+
+from exp4_exact import Exp4
+from exp4_exact.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from proofs_numeric.claims import Claim
+    from proofs_numeric.counterexamples.outcome import Outcome
+    from proofs_numeric.counterexamples.space import Sizes
+
+__all__ = ["search"]
+
+
+def search(
+    claim: Claim | str,
+    algorithm: Exp4 | None = None,
+    *,
+    worst: Literal["slack", "regret"] | None = None,
+    n: Sizes = None,
+    k: Sizes = None,
+    M: Sizes = None,
+    advice: Any = None,
+    binary: bool = False,
+    eta_range: tuple[object, object] | None = None,
+    budget: float = 60,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    executor: Executor | None = None,
+    progress: Progress = silent,
+) -> Outcome:
+    """Find a small, certified counterexample to `claim`, or else the nearest miss.
+
+    With `worst`, find instead the instance with the least slack or the greatest regret, for each n.
+
+    `n`, `k` and `M` are each a number, a range or a list. `advice` is "identity" or one matrix for all
+    rounds, and `binary` keeps rewards to 0 and 1. η is searched, within `eta_range`, unless `algorithm`
+    has one. `budget` is in seconds: with `seed` it fixes the work, and it stops a machine too slow for that.
+    """
+    from proofs_numeric.counterexamples.hunt import Hunt
+    from proofs_numeric.counterexamples.question import Question
+    from proofs_numeric.workers import Workers
+
+    question = Question.read(claim, algorithm, worst, seed, eta_range, n=n, k=k, M=M, advice=advice, binary=binary)
+    return Hunt(question, budget, progress).run(Workers(jobs, scheduler, executor))

@@ -1,0 +1,103 @@
+"""Scores that say how near a draft is to a counterexample. A negative one says that it looks like one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from exp4_exact import FormulaError
+from proofs_numeric.counterexamples.drafts import Drafts
+from proofs_numeric.counterexamples.floats import Array
+from proofs_numeric.counterexamples.model import Model
+from proofs_numeric.counterexamples.question import Question
+from proofs_numeric.counterexamples.space import Shape
+
+ROUNDING = 1e-13
+DOUBT = -1e-300  # The score of what floats cannot settle: an undefined number, or a tie in a strict inequality.
+NARROW, WIDE = 64, 1024  # How many histories to follow while climbing, and when judging the result.
+NO_VALUES = np.empty((0, 1))
+
+
+class Measure(NamedTuple):
+    """The slack over `floor` + the size of the sides, or with no floor the slack itself.
+
+    Most claims are tight somewhere for a dull reason, as when nothing is ever lost. Such ties would
+    draw every climber, so they count only with `ties`. With `focus`, only one of the claim's statements
+    is followed, lest a tighter one hide it.
+    """
+
+    floor: float | None
+    ties: bool = False
+    focus: int | None = None
+
+
+@dataclass(frozen=True)
+class Guide:
+    """Without a `model` of the whole shape, each draft is traced by itself, a thousand times as slowly."""
+
+    question: Question
+    model: Model | None
+
+    @classmethod
+    def of(cls, question: Question, shape: Shape) -> Guide:
+        return cls(question, None) if question.branches else cls.generic(question, shape)
+
+    @classmethod
+    def generic(cls, question: Question, shape: Shape) -> Guide:
+        """Follows the branch that a claim takes on numbers of which it knows nothing, if it has one."""
+        try:
+            return cls(question, question.model_of_shape(shape))
+        except FormulaError:  # If the mistake is the user's, it comes again with the first draft.
+            return cls(question, None)
+
+    def scores(self, drafts: Drafts, measure: Measure, width: int = WIDE) -> Array:
+        if self.model is not None:
+            return _scores(self.model, drafts.values, measure, width)
+        models = (self.question.model_of_draft(drafts[index]) for index in range(len(drafts)))
+        return np.concatenate([_scores(model, NO_VALUES, measure, width) for model in models])
+
+
+def ranking(question: Question) -> Measure:
+    """The measure by which the results of different climbs are compared."""
+    return Measure(None if question.worst else 1e-6, ties=True)
+
+
+def with_branching_probed(question: Question, shapes: list[Shape]) -> Question:
+    """Code can read `.rational` or `.supported`, which a trace with unknowns does not know. See if it matters."""
+    rng = np.random.default_rng(0)
+    for shape in shapes:
+        drafts = Drafts.plain(question.space, shape, 100 // shape.size, rng)
+        generic = Guide.generic(question, shape).model
+        for draft in (drafts[index] for index in range(len(drafts))):
+            literal = _slacks(question.model_of_draft(draft), NO_VALUES)
+            traced = None if generic is None else _slacks(generic, draft.values)
+            if traced is None or len(traced) != len(literal) or not np.allclose(traced, literal, atol=1e-6):
+                return replace(question, branches=True)
+    return question
+
+
+def _slacks(model: Model, values: Array) -> Array:
+    """At every place that is reached, on a scale where towers look alike."""
+    slack = model.plain(values, WIDE).slack
+    return np.sort(np.tanh(slack[np.isfinite(slack)]))
+
+
+def _scores(model: Model, values: Array, measure: Measure, width: int) -> Array:
+    slack, size, is_strict, position = model.plain(values, width)
+    with np.errstate(all="ignore"):
+        noise = ROUNDING * size
+        for _ in range(2):  # Among millions of numbers, one shake is sure to leave a few where they were.
+            if (suspect := (slack < -noise).any(axis=0)).any():
+                noise[:, suspect] += abs(model.shaken(values[:, suspect], width).slack - slack[:, suspect])
+        is_clear = (slack < -noise) | (slack > noise + ROUNDING)
+        scores = np.where(is_clear, slack if measure.floor is None else slack / (measure.floor + size), np.inf)
+        if measure.ties:
+            is_tie = ~is_clear & (noise < 1e-6)
+            scores[is_tie] = 0
+            scores[np.isnan(slack) | (is_tie & is_strict & (slack <= noise))] = DOUBT
+    if measure.focus is not None and position.max() > 0:
+        scores = scores[position == measure.focus % (position.max() + 1)]
+    least: Array = np.fmin.reduce(scores, axis=0, initial=np.inf)
+    return least

@@ -1,0 +1,152 @@
+"""What a search found. Every number here is the checker's."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from exp4_exact import Instance, Real
+from exp4_exact.arithmetic.graph import ROUGH
+from exp4_exact.decimals import as_json, written
+from exp4_exact.display import Cell, Displayed, Sheet, Table, headline
+from proofs_numeric.checker import Report
+from proofs_numeric.counterexamples.question import Question
+from proofs_numeric.counterexamples.space import Shape
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An instance, and the checker's report on the one claim."""
+
+    instance: Instance
+    report: Report
+
+    @property
+    def verdict(self) -> str:
+        return self.report.verdict
+
+    @property
+    def slack(self) -> Real | None:
+        return next(iter(self.report.claims.values())).slack
+
+    @property
+    def regret(self) -> Real:
+        return self.report.regret
+
+    def to_json(self) -> dict[str, Any]:
+        return {"instance": self.instance.to_dict(), "check": self.report.to_json()}
+
+
+@dataclass(frozen=True, repr=False)
+class Outcome(Displayed):
+    """`findings` has the worst instance for each n, if that was asked for; else a counterexample or the nearest miss.
+
+    `tried` counts the instances of each shape that were scored in floats.
+    """
+
+    question: Question
+    findings: tuple[Finding, ...]
+    tried: Mapping[Shape, int]
+    is_cut_short: bool
+
+    @property
+    def verdict(self) -> str:
+        """Never `holds`: an empty search proves nothing."""
+        return "fails" if self._chosen.verdict == "fails" else "undecided"
+
+    @property
+    def instance(self) -> Instance:
+        """The counterexample, or else the worst instance or the nearest miss."""
+        return self._chosen.instance
+
+    @property
+    def report(self) -> Report:
+        return self._chosen.report
+
+    @property
+    def counterexample(self) -> Instance | None:
+        return self.instance if self.verdict == "fails" else None
+
+    def to_json(self) -> dict[str, Any]:
+        question = self.question
+        by_n = [
+            {"n": finding.instance.n, question.worst: None if (x := self._value(finding)) is None else as_json(x)}
+            | finding.to_json()
+            for finding in self.findings
+            if question.worst
+        ]
+        return {
+            "claim": question.claim.name,
+            "verdict": self.verdict,
+            "counterexample": self.counterexample and self.counterexample.to_dict(),
+            **self._chosen.to_json(),
+            "worst": by_n or None,
+            "scope": str(question.space),
+            "tried": [{**shape._asdict(), "instances": count} for shape, count in sorted(self.tried.items())],
+            "seed": question.seed,
+            "cut_short": self.is_cut_short,
+            "notes": list(self._notes()),
+        }
+
+    def sheet(self) -> Sheet:
+        name, worst = self.question.claim.name, self.question.worst
+        sheet: list[Cell | Table] = []
+        if self.counterexample:
+            sheet.append(headline("Counterexample", f"{name} is false, as the checker proves on this instance", "bad"))
+        else:
+            sheet.append(headline("No counterexample found", f"{name} may still be false", "open"))
+        if worst or not self.counterexample:
+            sheet.append(
+                f"Tried {sum(self.tried.values()):,} instances in floats, counting repeats: {self.question.space}."
+            )
+            sheet.append(Table(["k", "M", "n"], list(self._shapes_tried())))
+        if worst:
+            rows = [[*map(str, (f.instance.n, f.instance.k, f.instance.M)), self._text(f)] for f in self.findings]
+            title = "greatest regret found" if worst == "regret" else "least slack found"
+            sheet.append(Table(["n", "k", "M", title], rows))
+        if not self.counterexample:
+            sheet.append("The worst of them:" if worst else "The nearest miss:")
+        return [*sheet, *self.instance.sheet(), *self.report.sheet(), *self._notes()]
+
+    @property
+    def _chosen(self) -> Finding:
+        """A failure before all else, and of equals the first."""
+
+        def badness(finding: Finding) -> tuple[bool, float]:
+            value, sign = self._value(finding), 1 if self.question.worst == "regret" else -1
+            return finding.verdict == "fails", float("-inf") if value is None else sign * float(ROUGH.enclose(value))
+
+        return max(self.findings, key=badness)
+
+    def _value(self, finding: Finding) -> Real | None:
+        return finding.regret if self.question.worst == "regret" else finding.slack
+
+    def _text(self, finding: Finding) -> str:
+        return "not known" if (value := self._value(finding)) is None else written(value)
+
+    def _shapes_tried(self) -> Iterator[list[str]]:
+        """A row for each k and each set of n, with all the M that were tried so."""
+        rounds, experts = defaultdict(list), defaultdict(list)
+        for n, k, M in sorted(self.tried):
+            rounds[k, M].append(n)
+        for (k, M), ns in sorted(rounds.items()):
+            experts[k, _listed(ns)].append(M)
+        return ([str(k), _listed(Ms), ns] for (k, ns), Ms in experts.items())
+
+    def _notes(self) -> Iterator[str]:
+        algorithm, saved = self.question.algorithm, vars(self.instance.parameters)
+        formulas = [
+            key for key, value in vars(algorithm.parameters).items() if value is not None and saved[key] is None
+        ]
+        if code := [*algorithm.parts, *formulas]:
+            yield f"An instance file cannot hold your {' and '.join(code)}, so give `check` the same algorithm."
+        if self.is_cut_short:
+            yield "The time ran out before the planned work did, so another run may give another result."
+
+
+def _listed(values: list[int]) -> str:
+    runs = [[value for _, value in run] for _, run in groupby(enumerate(values), lambda pair: pair[1] - pair[0])]
+    return ", ".join(f"{run[0]}..{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)

@@ -1,0 +1,107 @@
+"""What a search asks, and how it is put to the tracer and to the checker."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Literal, TypeAlias
+
+from exp4_exact import Exp4, InputError, Instance, Matrix, Number
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.graph import GRAPH, variable
+from exp4_exact.arithmetic.node import Node
+from exp4_exact.errors import quoted
+from proofs_numeric.catalogue import exhibit_of, named
+from proofs_numeric.claims import Claim, instance_claim
+from proofs_numeric.counterexamples.drafts import Drafts
+from proofs_numeric.counterexamples.model import Model
+from proofs_numeric.counterexamples.space import RATES, Shape, Space
+from proofs_numeric.rounds import History, Rounds
+from proofs_numeric.scopes import Given
+from proofs_numeric.user_code import blamed_on_user
+
+Worst: TypeAlias = Literal["slack", "regret"] | None
+
+_NO_REGRET = instance_claim(lambda game: game.regret <= 0, name="regret")
+
+
+@dataclass(frozen=True)
+class Question:
+    """With `branches`, the claim or the algorithm looks at the numbers themselves, so no one trace serves a shape."""
+
+    claim: Claim
+    algorithm: Exp4
+    space: Space
+    worst: Worst
+    seed: int
+    branches: bool = False
+
+    @classmethod
+    def read(
+        cls, claim: Claim | str, algorithm: Exp4 | None, worst: Any, seed: int, rates: Any, **bounds: Any
+    ) -> Question:
+        claim = named(claim) if isinstance(claim, str) else claim
+        if not isinstance(claim, Claim):
+            raise InputError("expected a claim; put @history_claim, @path_claim or @instance_claim on the function")
+        if not isinstance(algorithm := algorithm or Exp4(), Exp4):
+            raise InputError(f"algorithm: expected an Exp4(…), not {quoted(algorithm)}")
+        if (exhibit := exhibit_of(claim)) and algorithm.parameters.variant is None and not algorithm.parts:
+            algorithm = algorithm.with_parameters(**vars(algorithm.parameters.over(exhibit.algorithm.parameters)))
+        if worst not in (None, "slack", "regret"):
+            raise InputError(f"worst: expected slack or regret, not {quoted(worst)}")
+        if worst == "slack" and not claim.slack:
+            raise InputError(f"worst: {claim.name} has no slack")
+        if not isinstance(seed, Integral) or seed < 0:
+            raise InputError(f"seed: expected a whole number that is not negative, not {quoted(seed)}")
+        if algorithm.parameters.eta is not None and rates is not None:
+            raise InputError("give either eta or a range of eta, not both")
+        rates = (rates or RATES) if algorithm.parameters.eta is None else None
+        return cls(claim, algorithm, Space.read(**bounds, rates=rates, longest=8 if worst else 20), worst, seed)
+
+    def instance(self, draft: Drafts) -> Instance:
+        """It carries each of the algorithm's parameters that a file can hold."""
+        given = vars(self.algorithm.parameters)
+        return draft.instance(**{key: value for key, value in given.items() if isinstance(value, Fraction | str)})
+
+    def model_of_shape(self, shape: Shape) -> Model:
+        """Its unknowns are in the order of `Drafts.values`."""
+        unknowns: list[Node] = []
+
+        def unknown(sign: signs.Sign = signs.NONNEGATIVE) -> Number:
+            unknowns.append(variable(Given(len(unknowns)), sign))
+            return Number(GRAPH, unknowns[-1])
+
+        eta, fixed = unknown(signs.POSITIVE), self.space.fixed_advice(shape)
+        rows = range(1 if fixed else 1 + shape.M)
+        table = [[[unknown() for _ in range(shape.k)] for _ in rows] for _ in range(shape.n)]
+        with blamed_on_user("the algorithm"):
+            rule = self.algorithm.with_parameters(eta=eta if self.space.rates else None).rule(*shape)
+        rounds = _QuickRounds(rule, [rows[0] for rows in table], [Matrix(fixed or rows[1:]) for rows in table])
+        return Model(self._guiding_claim, rounds, unknowns)
+
+    def model_of_draft(self, draft: Drafts) -> Model:
+        instance = self.instance(draft)
+        with blamed_on_user("the algorithm"):
+            rule = self.algorithm.rule_for(instance)
+        return Model(self._guiding_claim, _QuickRounds.of(rule, instance), [])
+
+    @property
+    def _guiding_claim(self) -> Claim:
+        return _NO_REGRET if self.worst == "regret" else self.claim
+
+
+class _QuickRounds(Rounds):
+    """Rounds that prove nothing on the way. The checker has the last word on all that is assumed here."""
+
+    @cached_property
+    def Q(self) -> list[Node]:
+        return [variable(("weight", m), signs.POSITIVE) for m in range(self.rule.M)]
+
+    def refuse_memory(self, first_result: Sequence[Node], again: Callable[[History], Sequence[Node]]) -> None:
+        pass
+
+    def _can_be_played(self, probability: Node) -> bool:
+        return bool(probability.sign & signs.POSITIVE)
