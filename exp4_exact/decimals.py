@@ -41,9 +41,8 @@ def is_tight(value: Real, digits: int, *, relative: bool = False) -> bool:
     if not value.is_bounded:
         return False
     width = magnitude(libmp.mpf_sub(value.high, value.low, 10, UP))
-    one_sided = value.low[0] == value.high[0]
-    size = min(magnitude(value.low), magnitude(value.high)) - 1 if one_sided else -math.inf
-    return width == -math.inf or width + math.ceil(digits * math.log2(10)) + 3 <= (size if relative else max(size, 0))
+    size = min(magnitude(value.low), magnitude(value.high)) - 1  # Around zero, the width itself exceeds this.
+    return width + math.ceil(digits * math.log2(10)) + 3 <= (size if relative else max(size, 0))
 
 
 def written(value: Real, digits: int = 10) -> str:

@@ -126,6 +126,24 @@ def test_zero_times_an_undefined_number_is_zero_whatever_its_ends(zero, op, shif
     assert compared(*applied("mul", undefined, factor)) == compared(*applied("mul", factor, undefined)) == 1
 
 
+@pytest.mark.parametrize("op", UNARY)
+def test_a_wide_entry_contains_what_each_of_its_ends_gives(op):
+    ends = [sign * size for sign in (-1, 1) for size in (0.0, 5e-324, 1e-200, 0.5, 300.0, 1e308)]
+    for lo, hi in combinations_with_replacement(sorted(ends), 2):
+        result, truths = applied(op, (Batch(*np.array([lo, hi]), signs.between(lo, hi)), [arb(lo), arb(hi)]))
+        assert compared(result, truths) == 2
+
+
+def test_the_log_of_an_entry_with_an_open_end_stays_open():
+    result = BATCHED.log(Batch(np.array([0.0, 1.0]), np.array([1.0, np.inf]), POSITIVE))
+    assert (result.lo[0], result.hi[1]) == (-np.inf, np.inf)
+
+
+def test_a_product_keeps_what_a_perhaps_undefined_factor_owes():
+    factor = points(1.0, sign=POSITIVE | UNDEFINED, owed=1000)[0], [1 + arb(1000) / 2**53]
+    assert compared(*applied("mul", factor, points(1.0, sign=POSITIVE))) == 1
+
+
 def test_a_product_of_any_signs_contains_each_corner_though_it_underflows_or_overflows():
     intervals = list(combinations_with_replacement([-1e200, -1.0, -1e-200, 0.0, 1e-200, 1.0, 1e200], 2))
     for a, b in product(intervals, repeat=2):
