@@ -50,5 +50,6 @@ def search(
     from proofs_numeric.counterexamples.question import Question
     from proofs_numeric.workers import Workers
 
-    question = Question.read(claim, algorithm, worst, seed, eta_range, n=n, k=k, M=M, advice=advice, binary=binary)
-    return Hunt(question, budget, progress).run(Workers(jobs, scheduler, executor))
+    bounds = {"n": n, "k": k, "M": M, "advice": advice, "binary": binary}
+    question = Question.read(claim, algorithm, worst, seed, budget, eta_range, **bounds)
+    return Hunt(question, progress).run(Workers(jobs, scheduler, executor))

@@ -5,6 +5,7 @@ An attempt depends only on the question, the shape and its number, so it gives t
 
 from __future__ import annotations
 
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,8 @@ from proofs_numeric.counterexamples.guide import NARROW, WIDE, Guide, Measure, r
 from proofs_numeric.counterexamples.question import Question
 from proofs_numeric.counterexamples.space import Shape
 
-GENERATIONS = 60
 STAGES = 6
+GENERATIONS = 10  # In a stage. There are fewer where one climb would take much of the budget.
 
 
 class Attempt(NamedTuple):
@@ -50,19 +51,20 @@ def attempted(question: Question, attempt: Attempt) -> Result:
 def climb(guide: Guide, start: Drafts, measure: Measure, rng: Generator) -> tuple[Drafts, int]:
     """The crowd at the end, best first, and how many drafts were scored. It starts from copies of `start`."""
     count, width = _crowd(guide, start.shape), _width(guide.question)
-    generations = GENERATIONS if guide.model else STAGES * 2
+    share = min(1, guide.question.budget / 10 / guide.question.seconds_for(start.shape))
+    generations = ceil(share * (GENERATIONS if guide.model else 2))
     # The branch for unknown numbers is not the one for 0 and 1, so its guide must keep away from those.
     admitted = Drafts.inside if guide.model and guide.question.branches else lambda drafts: drafts
     crowd = admitted(start[np.arange(count) % len(start)])
     scores = guide.scores(crowd, measure, width)
     for _ in range(STAGES):
-        for _ in range(generations // STAGES):
+        for _ in range(generations):
             moved = admitted(crowd.mutated(rng))
             new_scores = guide.scores(moved, measure, width)
             crowd, scores = moved.where(new_scores <= scores, crowd), np.minimum(new_scores, scores)
         better_half = np.argsort(scores, kind="stable")[np.arange(count) // 2]
         crowd, scores = crowd[better_half], scores[better_half]
-    return crowd, count * (generations + 1)
+    return crowd, count * (STAGES * generations + 1)
 
 
 def best_of(guide: Guide, drafts: Drafts) -> Lead:

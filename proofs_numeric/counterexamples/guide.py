@@ -64,11 +64,12 @@ def ranking(question: Question) -> Measure:
     return Measure(None if question.worst else 1e-6, ties=True)
 
 
-def with_branching_probed(question: Question, shapes: list[Shape]) -> Question:
+def with_branching_probed(question: Question) -> Question:
     """Code can read `.rational` or `.supported`, which a trace with unknowns does not know. See if it matters."""
     rng = np.random.default_rng(0)
-    for shape in shapes:
-        drafts = Drafts.plain(question.space, shape, 100 // shape.size, rng)
+    smallest, *others = sorted(question.space.shapes(), key=lambda shape: shape.size)[:4]
+    for shape in [smallest, *(shape for shape in others if shape.size < 30)]:
+        drafts = Drafts.plain(question.space, shape, 1 + 100 // shape.size, rng)
         generic = Guide.generic(question, shape).model
         for draft in (drafts[index] for index in range(len(drafts))):
             literal = _slacks(question.model_of_draft(draft), NO_VALUES)

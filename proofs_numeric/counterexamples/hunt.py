@@ -8,8 +8,6 @@ from time import monotonic
 
 import numpy as np
 
-from exp4_exact import InputError
-from exp4_exact.errors import quoted
 from exp4_exact.progress import Progress
 from proofs_numeric.checker import check
 from proofs_numeric.counterexamples.climbing import Lead, attempted, best_of, climb
@@ -22,17 +20,14 @@ from proofs_numeric.counterexamples.shrinking import simplest, smallest
 from proofs_numeric.counterexamples.space import Shape
 from proofs_numeric.workers import Workers
 
-GREATEST_BUDGET = 86_400
+PATHS_A_SECOND = 2**17  # Of budget, that one check may walk.
 MOST_TIES = 16  # A tie in floats may be a failure by a hair, so the first few go to the checker.
 
 
 class Hunt:
-    def __init__(self, question: Question, budget: float, progress: Progress):
-        if not isinstance(budget, int | float) or not 0 < budget <= GREATEST_BUDGET:
-            raise InputError(f"budget: expected seconds, above 0 and at most {GREATEST_BUDGET:,}, not {quoted(budget)}")
-        self._budget, self._progress = budget, progress
-        self._deadline = monotonic() + 0.9 * budget  # The result has yet to be simplified and checked.
-        self._question = with_branching_probed(question, sorted(question.space.shapes(), key=lambda s: s.size)[:4])
+    def __init__(self, question: Question, progress: Progress):
+        self._deadline = monotonic() + 0.9 * question.budget  # The result has yet to be simplified and checked.
+        self._question, self._progress = with_branching_probed(question), progress
         self._tried: Counter[Shape] = Counter()
         self._is_cut_short = False
 
@@ -42,7 +37,7 @@ class Hunt:
         return Outcome(self._question, tuple(findings), dict(self._tried), self._is_cut_short)
 
     def _leads(self, workers: Workers) -> Generator[Lead, None, None]:
-        small, large = planned(self._question, self._budget)
+        small, large = planned(self._question)
         batches = [small, large] if workers == Workers() and large else [small + large]
         done, total = 0, len(small) + len(large)
         for batch in batches:
@@ -107,7 +102,9 @@ class Hunt:
 
     def _checked(self, draft: Drafts) -> Finding:
         question, instance = self._question, self._question.instance(draft)
-        return Finding(instance, check(instance, [question.claim], algorithm=question.algorithm, jobs=1))
+        most_paths = int(PATHS_A_SECOND * max(question.budget, 10))
+        report = check(instance, question.claim, algorithm=question.algorithm, max_paths=most_paths, jobs=1)
+        return Finding(instance, report)
 
     def _is_late(self) -> bool:
         self._is_cut_short = monotonic() > self._deadline

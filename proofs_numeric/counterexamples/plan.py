@@ -10,24 +10,19 @@ SHARE_OF_BUDGET = 0.6  # The rest is for the checker, and for a slow machine.
 SMALL_WORK_SECONDS = 2
 
 
-def planned(question: Question, budget: float) -> tuple[list[Attempt], list[Attempt]]:
-    """The attempts that are not worth starting a process for, and the rest. No clock has a say in them."""
+def planned(question: Question) -> tuple[list[Attempt], list[Attempt]]:
+    """The attempts that are not worth starting a process for, and the rest."""
     shapes = question.space.shapes()
-    attempts = [Attempt(shape, number) for shape in shapes for number in range(_repeats(question, shape, budget))]
+    attempts = [Attempt(shape, number) for shape in shapes for number in range(_repeats(question, shape))]
     attempts.sort(key=lambda attempt: attempt.shape.size * (attempt.number + 1) ** 2)
-    starts = list(accumulate((_seconds(question, attempt.shape) for attempt in attempts[:-1]), initial=0.0))
-    attempts = attempts[: sum(start < SHARE_OF_BUDGET * budget for start in starts)]
+    starts = list(accumulate((question.seconds_for(attempt.shape) for attempt in attempts[:-1]), initial=0.0))
+    attempts = attempts[: sum(start < SHARE_OF_BUDGET * question.budget for start in starts)]
     small = sum(start < SMALL_WORK_SECONDS for start in starts)
     return (attempts, []) if len(attempts) < 1.5 * small else (attempts[:small], attempts[small:])
 
 
-def _repeats(question: Question, shape: Shape, budget: float) -> int:
+def _repeats(question: Question, shape: Shape) -> int:
     """A narrow search need not use up its budget, least of all when a shape has only a few instances."""
-    space, repeats = question.space, max(3, round(budget / (15 if question.worst else 5)))
+    space, repeats = question.space, max(3, round(question.budget / (15 if question.worst else 5)))
     is_finite = space.binary and space.advice and not space.rates and not question.branches
     return min(repeats, 1 + (1 << shape.n * shape.k) // 1000) if is_finite else repeats
-
-
-def _seconds(question: Question, shape: Shape) -> float:
-    """Roughly what an attempt takes on one core."""
-    return (0.04 + 0.006 * shape.size) * (2 if question.branches else 1)

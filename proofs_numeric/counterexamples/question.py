@@ -25,6 +25,8 @@ from proofs_numeric.user_code import blamed_on_user
 
 Worst: TypeAlias = Literal["slack", "regret"] | None
 
+GREATEST_BUDGET = 3_600
+
 _NO_REGRET = instance_claim(lambda game: game.regret <= 0, name="regret")
 
 
@@ -37,11 +39,12 @@ class Question:
     space: Space
     worst: Worst
     seed: int
+    budget: float
     branches: bool = False
 
     @classmethod
     def read(
-        cls, claim: Claim | str, algorithm: Exp4 | None, worst: Any, seed: int, rates: Any, **bounds: Any
+        cls, claim: Claim | str, algorithm: Exp4 | None, worst: Any, seed: int, budget: float, rates: Any, **bounds: Any
     ) -> Question:
         claim = named(claim) if isinstance(claim, str) else claim
         if not isinstance(claim, Claim):
@@ -56,10 +59,16 @@ class Question:
             raise InputError(f"worst: {claim.name} has no slack")
         if not isinstance(seed, Integral) or seed < 0:
             raise InputError(f"seed: expected a whole number that is not negative, not {quoted(seed)}")
+        if not isinstance(budget, int | float) or not 0 < budget <= GREATEST_BUDGET:
+            raise InputError(f"budget: expected seconds, above 0 and at most {GREATEST_BUDGET:,}, not {quoted(budget)}")
         if algorithm.parameters.eta is not None and rates is not None:
             raise InputError("give either eta or a range of eta, not both")
         rates = (rates or RATES) if algorithm.parameters.eta is None else None
-        return cls(claim, algorithm, Space.read(**bounds, rates=rates, longest=8 if worst else 20), worst, seed)
+        return cls(claim, algorithm, Space.read(**bounds, rates=rates, longest=8 if worst else 20), worst, seed, budget)
+
+    def seconds_for(self, shape: Shape) -> float:
+        """Roughly what a whole climb takes on one core. Work is planned with this, and never with a clock."""
+        return (0.04 + 0.006 * shape.size) * (2 if self.branches or self.worst else 1)
 
     def instance(self, draft: Drafts) -> Instance:
         """It carries each of the algorithm's parameters that a file can hold."""

@@ -13,7 +13,7 @@ from proofs_numeric.gallery import GALLERY
 
 
 def guide_and_drafts(claim, algorithm, shape, count, draw=Drafts.plain):
-    question = Question.read(claim, algorithm, None, 0, None, n=None, k=None, M=None, advice=None, binary=False)
+    question = Question.read(claim, algorithm, None, 0, 60, None, n=None, k=None, M=None, advice=None, binary=False)
     return Guide.of(question, shape), draw(question.space, shape, count, np.random.default_rng(0))
 
 
