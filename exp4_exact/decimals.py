@@ -82,9 +82,9 @@ def _described(value: Enclosure, lo: Decimal, hi: Decimal) -> str:
     if hi.is_infinite():
         return f"finite, ≥ {_text(lo)}" if lo or value.sign & signs.ZERO else "> 0"
     if not lo and value.sign == signs.POSITIVE:
-        return f"positive, < 1e{hi.adjusted() + 1}"
+        return f"positive, < 1e{hi.adjusted() + 1}" if hi.adjusted() < -9 else f"positive, ≤ {_text(hi)}"
     if not hi and value.sign == signs.NEGATIVE:
-        return f"negative, > -1e{lo.adjusted() + 1}"
+        return f"negative, > -1e{lo.adjusted() + 1}" if lo.adjusted() < -9 else f"negative, ≥ {_text(lo)}"
     return f"[{_text(lo)}, {_text(hi)}]"
 
 

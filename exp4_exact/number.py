@@ -146,6 +146,8 @@ class Number(Exactness):
 
     def __pow__(self, exponent: Scalar) -> Number:
         power = number(exponent).rational
+        if power == 2:
+            return self.apply("square")
         if power is None or power.denominator > 2 or abs(power) > GREATEST_POWER:
             if power is not None and power > 0:
                 return self * (self.apply("log") * (power - 1)).apply("exp")  # Which is 0 at 0.

@@ -158,7 +158,7 @@ _EXHIBITS = [
         regret_at_any_rate,
         "Leave η untuned",
         "The square root is the least value of the bound over η, and other rates can do worse.",
-        partial(Instance, [[1, 0]] * 19, IDENTITY, eta=100),
+        partial(Instance, [[1, "3/4"]] * 3 + [[0, 1], [1, 0]] * 8, IDENTITY, eta=100),
     ),
     Exhibit(
         regret_swapped,

@@ -13,7 +13,7 @@ from typing import Any
 
 from exp4_exact import FormulaError, Instance, Matrix, Number, Vector, number
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.graph import GRAPH, ONE, substituted, variable
+from exp4_exact.arithmetic.graph import GRAPH, ONE, all_substituted, variable
 from exp4_exact.arithmetic.node import Node, variables
 from exp4_exact.number import Scalar
 from exp4_exact.rule import Round, Rule, Step
@@ -89,7 +89,7 @@ class Rounds:
         second_result = again(self._decoy)
         renaming = dict(zip(self._decoy_variables, [*self.losses, *self.Q], strict=True))
         leaked = set(variables(*second_result)) - renaming.keys()
-        if leaked or [substituted(node, renaming) for node in second_result] != list(first_result):
+        if leaked or all_substituted(second_result, renaming) != list(first_result):
             raise FormulaError(
                 "a function of the round must depend on that round alone, not on earlier calls or on another sum; "
                 "for how the weights move, use r.Q and r.next_Q"

@@ -4,7 +4,7 @@ Equal formulas become one node, constants are folded, and every node knows its p
 """
 
 import copyreg
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -121,12 +121,16 @@ GRAPH = Graph()
 
 
 def substituted(root: Node, replacements: Mapping[Node, Node]) -> Node:
+    return all_substituted([root], replacements)[0]
+
+
+def all_substituted(roots: Sequence[Node], replacements: Mapping[Node, Node]) -> list[Node]:
     known = dict(replacements)
-    for node in ordered([root], lambda node: node in replacements or node.is_constant):
+    for node in ordered(roots, lambda node: node in replacements or node.is_constant):
         if node not in known:
             keep = node.is_constant or not node.args
             known[node] = node if keep else GRAPH.operation(node)(*[known[arg] for arg in node.args])
-    return known[root]
+    return [known[root] for root in roots]
 
 
 def _at_most(a: Node, b: Node) -> bool:

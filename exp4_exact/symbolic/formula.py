@@ -14,7 +14,7 @@ from exp4_exact.arithmetic.graph import GRAPH, ROUGH, ZERO
 from exp4_exact.arithmetic.node import Node, evaluate, variables
 from exp4_exact.arithmetic.signs import Sign
 from exp4_exact.symbolic import ranges
-from exp4_exact.symbolic.polynomials import Polynomial, TooLarge, Weight, number
+from exp4_exact.symbolic.polynomials import Polynomial, Weight, number
 from exp4_exact.symbolic.ranges import Range
 from exp4_exact.symbolic.rational import Denominator, Form, RationalFunctions
 
@@ -60,7 +60,7 @@ class Formula:
         """The sum of the ranges of the groups."""
         if self.ring is None:
             return Range() if self.terms else Range.at(self.offset)
-        return ranges.total(self._range_of({below: above}) for below, above in self.form.items())
+        return ranges.total(self.ring.range_of({below: above}) for below, above in self.form.items())
 
     def enclosure(self, exact: Exact, *, wanted: Sign = signs.ANYTHING) -> Real:
         """What holds at every history. It tries harder while the sign is not among those `wanted`."""
@@ -69,26 +69,16 @@ class Formula:
         value = exact.narrow(self.range.enclosure(exact), self.written.sign)
         if self.atoms or self.ring is None:
             value = exact.intersect(value, self._by_intervals(exact))
-        if not signs.implies(sign_of(value), wanted) and len(self.form) > 1:
-            value = exact.intersect(value, self._range_as_one_quotient.enclosure(exact))
+        if not signs.implies(sign_of(value), wanted) and self.ring and len(self.form) > 1:
+            value = exact.intersect(value, self.ring.range_of(self.form).enclosure(exact))
         return value
 
     def sign(self, wanted: Sign) -> Sign:
         if signs.implies(self.written.sign, wanted):
             return self.written.sign
+        if self.ring and not self.form:
+            return signs.ZERO
         return sign_of(self.enclosure(ROUGH, wanted=wanted))
-
-    @cached_property
-    def _range_as_one_quotient(self) -> Range:
-        return self._range_of(self.form)
-
-    def _range_of(self, form: Form) -> Range:
-        assert self.ring is not None
-        try:
-            denominator, numerator = self.ring.over_one_denominator(form)
-            return ranges.of_quotient(numerator, self.ring.expanded(denominator), self.ring)
-        except TooLarge:
-            return Range()
 
     def _by_intervals(self, exact: Exact) -> Real:
         def anywhere(variable: Node) -> Real:

@@ -6,10 +6,11 @@ irrational constant such as the tuned η is an atom too, and so stays exact.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
+from itertools import compress
 from typing import Any
 
 from exp4_exact.arithmetic import signs
@@ -45,6 +46,8 @@ class Polynomials:
         self.M = next((atom.label.M for atom in atoms if isinstance(atom.label, Weight)), 0)
         self.generators = list(dict.fromkeys([*unknown_weights(self.M), *atoms])) or [ONE]
         self.ring, self.sum_of_weights = _ring(len(self.generators), self.M)
+        self._constants = [index for index, generator in enumerate(self.generators) if generator.is_constant]
+        self._nodes: dict[Polynomial, Node] = {}
 
     def constant(self, value: Fraction) -> Polynomial:
         return self.ring.ground_new(self.ring.domain(*value.as_integer_ratio()))
@@ -52,11 +55,13 @@ class Polynomials:
     def times(self, a: Polynomial, b: Polynomial) -> Polynomial:
         if len(a) * len(b) > MOST_PRODUCTS:
             raise TooLarge
+        if len(a) == 1 or len(b) == 1:
+            return b.mul_term(*a.items()) if len(a) == 1 else a.mul_term(*b.items())
         return a * b
 
     def degree(self, p: Polynomial) -> int:
         """The degree in Q."""
-        return max(sum(monomial[: self.M]) for monomial in p)
+        return max((sum(monomial[: self.M]) for monomial in p), default=0)
 
     def parts(self, p: Polynomial, key: Callable[[Monomial], Hashable]) -> dict[Any, Polynomial]:
         parts: dict[Any, Polynomial] = {}
@@ -92,40 +97,51 @@ class Polynomials:
         # The first and the last monomial of a product are the products of the factors' own.
         if not p or any(self.ring.monomial_div(end(p), end(divisor)) is None for end in (min, max)):
             return None
+        if max(map(sum, p)) == max(map(sum, divisor)):
+            ratio = self.ratio(p, divisor)
+            return None if ratio is None else self.ring.ground_new(ratio)
         quotient, remainder = p.div(divisor)
         return None if remainder else quotient
+
+    def ratio(self, p: Polynomial, divisor: Polynomial) -> Any:
+        """p / divisor, if that is a number other than 0."""
+        if p.keys() != divisor.keys():
+            return None
+        ratio = p[first := max(divisor)] / divisor[first]
+        return ratio if all(p[monomial] == ratio * each for monomial, each in divisor.items()) else None
 
     def scale(self, p: Polynomial) -> Any:
         """The coefficient of greatest size. Dividing by it gives all multiples of p one form."""
         return p[max(p, key=lambda monomial: (abs(p[monomial]), monomial))]
 
+    def has_constant_atoms(self, *polynomials: Polynomial) -> bool:
+        return any(monomial[index] for index in self._constants for p in polynomials for monomial in p)
+
     def coefficients(self, p: Polynomial) -> dict[Monomial, Node]:
         """p as a polynomial in its unknowns alone: the constant atoms move into the coefficients."""
-        is_constant = [generator.is_constant for generator in self.generators]
-        if not any(is_constant):
-            return {monomial: number(coefficient) for monomial, coefficient in p.items()}
         found: dict[Monomial, Node] = defaultdict(lambda: ZERO)
         for monomial, coefficient in sorted(p.items()):
-            unknowns = tuple(power * (not constant) for power, constant in zip(monomial, is_constant, strict=True))
-            constants = self.monomial(power * constant for power, constant in zip(monomial, is_constant, strict=True))
-            found[unknowns] = GRAPH.add(found[unknowns], GRAPH.mul(number(coefficient), constants))
+            unknowns, value = list(monomial), number(coefficient)
+            for index in self._constants:
+                value, unknowns[index] = GRAPH.mul(value, _power(self.generators[index], monomial[index])), 0
+            found[tuple(unknowns)] = GRAPH.add(found[tuple(unknowns)], value)
         return dict(found)
 
-    def powers(self, monomial: Iterable[int]) -> list[Node]:
-        return [_power(base, n) for base, n in zip(self.generators, monomial, strict=True) if n]
-
-    def monomial(self, monomial: Iterable[int]) -> Node:
-        return GRAPH.product(self.powers(monomial))
+    def powers(self, monomial: Monomial) -> list[Node]:
+        return list(map(_power, compress(self.generators, monomial), filter(None, monomial)))
 
     def node(self, p: Polynomial) -> Node:
         """p as a graph: its positive terms minus its negative ones, since sums of one sign are the fastest."""
-        added, subtracted = [], []
-        for monomial, coefficient in sorted(self.coefficients(p).items(), reverse=True):
-            if coefficient.sign == signs.NEGATIVE:
-                subtracted.append(GRAPH.mul(GRAPH.neg(coefficient), self.monomial(monomial)))
-            else:
-                added.append(GRAPH.mul(coefficient, self.monomial(monomial)))
-        return GRAPH.sub(GRAPH.sum(added), GRAPH.sum(subtracted))
+        if p not in self._nodes:
+            added, subtracted = [], []
+            for monomial, coefficient in sorted(self.coefficients(p).items(), reverse=True):
+                unknowns = GRAPH.product(self.powers(monomial))
+                if coefficient.sign == signs.NEGATIVE:
+                    subtracted.append(GRAPH.mul(GRAPH.neg(coefficient), unknowns))
+                else:
+                    added.append(GRAPH.mul(coefficient, unknowns))
+            self._nodes[p] = GRAPH.sub(GRAPH.sum(added), GRAPH.sum(subtracted))
+        return self._nodes[p]
 
 
 def number(coefficient: Any) -> Node:
@@ -134,7 +150,9 @@ def number(coefficient: Any) -> Node:
 
 
 def _power(base: Node, n: int) -> Node:
-    return base if n == 1 else GRAPH.product([GRAPH.square(_power(base, n // 2)), *[base] * (n % 2)])
+    if n < 2:
+        return base if n else ONE
+    return GRAPH.product([GRAPH.square(_power(base, n // 2)), *[base] * (n % 2)])
 
 
 @cache

@@ -1,6 +1,6 @@
 """Exact bounds on a rational function, for every value of its unknowns.
 
-The one rule: let N and D be homogeneous of one degree, and let D have no negative coefficient. For
+The one rule: let N and D be homogeneous of one degree, and let D's coefficients have one sign. For
 positive unknowns, N/D is a weighted average of the ratios of matching coefficients, so it lies
 between the least and the greatest of them. A monomial that D lacks has the ratio ±∞.
 """
@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 from mpmath.libmp import finf, fninf
 
@@ -19,7 +20,7 @@ from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.graph import GRAPH, ZERO
 from exp4_exact.arithmetic.node import Node
 from exp4_exact.symbolic.closed_form import value_of
-from exp4_exact.symbolic.polynomials import Polynomial, Polynomials
+from exp4_exact.symbolic.polynomials import Monomial, Polynomial, Polynomials, number
 
 
 @dataclass(frozen=True)
@@ -61,30 +62,36 @@ def total(ranges: Iterable[Range]) -> Range:
 
 def of_quotient(numerator: Polynomial, denominator: Polynomial, ring: Polynomials) -> Range:
     """The range of a quotient whose denominator is never 0."""
-    if not numerator:
-        return Range.at(ZERO)
     degree = max(ring.degree(numerator), ring.degree(denominator))
-    above, below = (ring.coefficients(ring.homogeneous(p, degree)) for p in (numerator, denominator))
-    monomial_signs = {_sign_of_monomial(monomial, ring) for monomial in above.keys() | below.keys()}
-    if {coefficient.sign for coefficient in below.values()} == {signs.NEGATIVE}:
-        return of_quotient(-numerator, -denominator, ring)
-    if any(c.sign != signs.POSITIVE for c in below.values()) or any(sign & signs.NEGATIVE for sign in monomial_signs):
+    above, below = ring.homogeneous(numerator, degree), ring.homogeneous(denominator, degree)
+    if ring.has_constant_atoms(above, below):
+        above, below = ring.coefficients(above), ring.coefficients(below)
+        ratios = [GRAPH.div(above.get(monomial, ZERO), coefficient) for monomial, coefficient in below.items()]
+    else:
+        plain = [above.get(monomial, 0) / coefficient for monomial, coefficient in below.items()]
+        ratios = [number(min(plain)), number(max(plain))]
+    leading_signs = {_sign(coefficient) for coefficient in below.values()}
+    unknown_signs = {_sign_of_atoms(powers, ring) for powers in {monomial[ring.M :] for monomial in (*above, *below)}}
+    if leading_signs not in ({signs.POSITIVE}, {signs.NEGATIVE}) or any(s & signs.NEGATIVE for s in unknown_signs):
         return Range()
 
-    ratios = [GRAPH.div(above.get(monomial, ZERO), coefficient) for monomial, coefficient in below.items()]
-    unmatched = [coefficient.sign for monomial, coefficient in above.items() if monomial not in below]
+    unmatched = {signs.MUL[_sign(above[monomial])][min(leading_signs)] for monomial in above.keys() - below.keys()}
     low, high = reduce(GRAPH.min, ratios), reduce(GRAPH.max, ratios)
     varies = GRAPH.sub(high, low).sign == signs.POSITIVE or any(not sign & signs.ZERO for sign in unmatched)
     return Range(
         None if any(sign & signs.NEGATIVE for sign in unmatched) else low,
         None if any(sign & signs.POSITIVE for sign in unmatched) else high,
-        is_open=varies and monomial_signs == {signs.POSITIVE},
+        is_open=varies and unknown_signs == {signs.POSITIVE},
     )
 
 
-def _sign_of_monomial(monomial: tuple[int, ...], ring: Polynomials) -> signs.Sign:
+def _sign(coefficient: Any) -> signs.Sign:
+    return coefficient.sign if isinstance(coefficient, Node) else signs.between(coefficient, coefficient)
+
+
+def _sign_of_atoms(powers: Monomial, ring: Polynomials) -> signs.Sign:
     sign = signs.POSITIVE
-    for atom, power in zip(ring.generators[ring.M :], monomial[ring.M :], strict=True):
+    for atom, power in zip(ring.generators[ring.M :], powers, strict=True):
         if power:
             sign = signs.MUL[sign][atom.sign if power % 2 else signs.SQUARE[atom.sign]]
     return sign

@@ -5,12 +5,13 @@ are collected only when their denominators are equal, and only known factors are
 sound because every formula that arrives here is defined, so no factor is ever 0.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.node import Node, ordered
 from exp4_exact.symbolic.polynomials import Polynomial, Polynomials, TooLarge
+from exp4_exact.symbolic.ranges import Range, of_quotient
 
 Denominator = tuple[int, ...]  # Sorted indices into `factors`.
 Form = dict[Denominator, Polynomial]
@@ -30,6 +31,7 @@ class RationalFunctions(Polynomials):
         nodes = list(ordered(roots, is_atom))
         super().__init__([node for node in nodes if is_atom(node) and node.rational is None])
         self.factors: list[Polynomial] = []
+        self._ranges: dict[Hashable, Range] = {}
         self.forms = {atom: {(): symbol} for atom, symbol in zip(self.generators, self.ring.gens, strict=True)}
         for node in nodes:
             if node.sign == signs.ZERO:
@@ -72,10 +74,22 @@ class RationalFunctions(Polynomials):
     def narrow(self, a: Form) -> Form:
         return a
 
+    def range_of(self, form: Form) -> Range:
+        """Of the groups taken together, over one denominator."""
+        if (key := tuple(form.items())) not in self._ranges:
+            try:
+                denominator, numerator = self.over_one_denominator(form)
+                self._ranges[key] = of_quotient(numerator, self.expanded(denominator), self)
+            except TooLarge:
+                self._ranges[key] = Range()
+        return self._ranges[key]
+
     def expanded(self, denominator: Iterable[int]) -> Polynomial:
         return reduce(self.times, [self.factors[index] for index in denominator], self.ring.one)
 
     def over_one_denominator(self, form: Form) -> tuple[Denominator, Polynomial]:
+        if len(form) == 1:
+            return next(iter(form.items()))
         common: Denominator = ()
         for denominator in form:
             common += _without(denominator, *common)
@@ -129,11 +143,8 @@ class RationalFunctions(Polynomials):
     def _cancel(self, denominator: Denominator, numerator: Polynomial) -> tuple[Denominator, Polynomial]:
         """The quick case: the numerator is a multiple of one factor by a number."""
         for index in denominator:
-            factor = self.factors[index]
-            if numerator.keys() == factor.keys():
-                ratio = numerator[first := max(factor)] / factor[first]
-                if all(numerator[monomial] == ratio * coefficient for monomial, coefficient in factor.items()):
-                    return _without(denominator, index), self.ring.ground_new(ratio)
+            if (ratio := self.ratio(numerator, self.factors[index])) is not None:
+                return _without(denominator, index), self.ring.ground_new(ratio)
         return denominator, numerator
 
     def _inverse(self, node: Node) -> Form:

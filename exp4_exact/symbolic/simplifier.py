@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.graph import GRAPH, substituted
+from exp4_exact.arithmetic.graph import GRAPH, all_substituted
 from exp4_exact.arithmetic.node import Node, ordered
 from exp4_exact.symbolic.formula import Formula
 from exp4_exact.symbolic.polynomials import TooLarge
@@ -26,7 +26,7 @@ class Simplifier:
             guarded = [self._with_domains_proved(node) for node in new]
             formulas = _normal_forms(guarded)
             if tidied := self._tidy([atom for formula in formulas for atom in formula.atoms]):
-                formulas = _normal_forms([substituted(node, tidied) for node in guarded])
+                formulas = _normal_forms(all_substituted(guarded, tidied))
             self._formulas.update(zip(new, formulas, strict=True))
         return [self._formulas[node] for node in nodes]
 

@@ -39,9 +39,9 @@ def check(
     instance, settings = lecture() if instance is None else instance, Options(**options)
     totals, questions, notes = _traced(instance, algorithm, settings), {}, list(instance.notes)
     for claim in _distinct(claims):
-        settings.progress(f"Simplifying {claim.name}", 0)
+        settings.progress(f"Tracing {claim.name}", 0)
         try:
-            questions[claim.name] = Question(claim, totals, settings.digits)
+            questions[claim.name] = Question(claim, totals, settings)
         except NeedsConstantRate as error:
             notes.append(f"{claim.name} is left out: {error}.")
     if not questions:

@@ -68,6 +68,17 @@ class Descent:
         assert self._least is not None
         return self._least
 
+    def prefer_earlier_ties(self) -> None:
+        """Go again in path order, as far as the witness, for about as long as the search took."""
+        waiting, entered = [self._subtree((), START, self.plan.start(self.exact))], set[Key]()
+        while waiting and self.witness and len(entered) < 2 * self.histories + 100:
+            if (subtree := waiting.pop()).path > self.witness.path:
+                break
+            is_above = sign_of(self.exact.sub(subtree.outlook, self.witness.value)) == signs.POSITIVE
+            if not is_above and self._is_reachable(subtree) and subtree.key not in entered:
+                entered.add(subtree.key)
+                waiting += reversed(list(self._enter(subtree)))
+
     def _enter(self, subtree: Subtree) -> Iterator[Subtree]:
         exact, stage = self.exact, self._stage(len(subtree.path) + 1)
         outcome = stage(subtree.state)

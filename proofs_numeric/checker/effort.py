@@ -1,5 +1,6 @@
 """How far the exact arithmetic may go. It is counted in histories and bits, so a verdict never depends on the clock."""
 
+import math
 from dataclasses import dataclass
 
 from exp4_exact.arithmetic.exact import Exact, bits_for
@@ -13,8 +14,11 @@ GLANCE = 200  # Where the paths are too many.
 
 @dataclass(frozen=True)
 class Effort:
+    """An expectation is also given up once more than `widest` histories of one round cannot be cut."""
+
     histories: int
     progress: Progress
+    widest: float = math.inf
 
 
 def precisions(digits: int) -> list[Exact]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.enclosure import UNKNOWN, Enclosure, Real, sign_of
+from exp4_exact.arithmetic.enclosure import ANY_REAL, UNKNOWN, Enclosure, Real, sign_of
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.decimals import is_tight, is_tower
 from exp4_exact.symbolic.closed_form import value_of
@@ -19,7 +19,7 @@ from proofs_numeric.checker.survey import Tally
 from proofs_numeric.checker.totals import Totals
 
 ALGEBRA, FLOATS, EXACT = "algebra", "float enclosures", "exact arithmetic"
-PATIENCE = 200
+PATIENCE, DOUBLINGS_FOR_DIGITS = 200, 3
 TIE_BITS = 400  # A slack that straddles 0 even here is worth a look at its closed form.
 
 
@@ -59,14 +59,17 @@ class Escalation:
                 break
         return Finding(self.floor, least, self._replayed(witness, exact), (ALGEBRA,), witness)
 
+    def of_sample(self, hints: Sequence[Case]) -> Finding:
+        least = UNKNOWN
+        if (witness := self._best_of(hints)) and self.requirement.wanted != signs.REAL:
+            least = self.precisions[0].min(ANY_REAL, witness.value)
+        return Finding(self.floor, least, witness, (EXACT,))
+
     def after(self, tally: Tally | None, hints: Sequence[Case] = ()) -> Finding:
         """`tally` is from a walk over every path, if there was one. `hints` are cases worth a replay."""
         exact, means = self.precisions[0], [FLOATS] if tally else []
         known: Mapping[int, Real] = tally.least if tally else dict.fromkeys(range(len(self.floor.sites)), UNKNOWN)
-        witness = None
-        for case in [tally.witness] if tally and tally.witness else hints:
-            if replayed := self._sharpest(case):
-                witness = self.requirement.better(replayed, witness, exact)
+        witness = self._best_of([tally.witness] if tally and tally.witness else hints)
         if not known:
             return Finding(self.floor, None, None, tuple(means))
         if unsettled := self._open(known, witness, exact):
@@ -96,8 +99,13 @@ class Escalation:
             descent = Descent(plan, bounds, suspects, witness, exact, partial(self._without_tie, exact=exact))
             found = descent.least(effort, PATIENCE + 2 * plan.depth)
             least = exact.intersect(least, reduce(exact.min, settled, found))
+            if not suspects and self._is_closed(least, descent.witness, exact):
+                descent.prefer_earlier_ties()
             witness, doubt = descent.witness and self._replayed(descent.witness, exact), descent.doubt
             effort = replace(effort, histories=effort.histories - descent.histories)
+            only_digits_lack = replace(self.requirement, digits=None).is_closed(least, witness, exact)
+            if only_digits_lack and exact is self.precisions[min(DOUBLINGS_FOR_DIGITS, len(self.precisions) - 1)]:
+                break
             if effort.histories <= 0 or self._is_closed(least, witness, exact) or _is_hopeless(doubt):
                 break
         return Finding(self.floor, least, witness, (*so_far.means, EXACT), doubt)
@@ -107,6 +115,12 @@ class Escalation:
 
     def _is_closed(self, slacks: Real, witness: Case | None, exact: Exact) -> bool:
         return self.requirement.is_closed(slacks, witness, exact)
+
+    def _best_of(self, cases: Sequence[Case]) -> Case | None:
+        best = None
+        for case in filter(None, map(self._sharpest, cases)):
+            best = self.requirement.better(case, best, self.precisions[0])
+        return best
 
     def _sharpest(self, case: Case) -> Case | None:
         for exact in self.precisions:

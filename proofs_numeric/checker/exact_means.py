@@ -5,6 +5,7 @@ range is unbounded unless the quantity is, so only a bounded quantity is ever cu
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 
@@ -26,7 +27,7 @@ def enclose_exactly(rounds: Rounds, expectations: Sequence[Expectation], digits:
     plan, histories = Plan(rounds, {}, expectations), effort.histories
     values: list[Real] = [UNKNOWN] * len(expectations)
     for exact in precisions(digits):
-        found, used = _walk(plan, digits, exact, Effort(histories, effort.progress))
+        found, used = _walk(plan, digits, exact, replace(effort, histories=histories))
         values, histories = list(map(exact.intersect, values, found)), histories - used
         if histories <= 0 or all(is_tight(value, digits) for value in values):
             break
@@ -54,6 +55,8 @@ def _walk(plan: Plan, digits: int, exact: Exact, effort: Effort) -> tuple[list[R
             for child_key, child in zip(keys.after([key], moves), outcome.children, strict=True):
                 if (twin := following.setdefault(child_key, child)) is not child:
                     twin[-1] = exact.add(twin[-1], child[-1])
+        if len(following) > effort.widest:
+            used = effort.histories
         entries = iter(following.items())
         while part := dict(islice(entries, WIDEST)):
             waiting.append((t + 1, part))

@@ -7,7 +7,7 @@ round, and perhaps under an action. A *floor* is a set of sites whose least slac
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import groupby
@@ -108,7 +108,7 @@ def requirement_of(kind: str, digits: int | None) -> Requirement:
     return Requirement(WANTED.get(kind, signs.NONNEGATIVE), None if kind == "finite" else digits)
 
 
-def floors(statements: Sequence[Statement], digits: int | None, totals: Totals) -> list[Floor]:
+def floors(statements: Iterable[Statement], digits: int | None, totals: Totals) -> list[Floor]:
     """With `digits` None, a slack whose sign is proved for every history is left out."""
     found: dict[tuple[Requirement, bool], dict[object, Site]] = defaultdict(dict)
     for t, group in groupby(statements, lambda statement: statement.t):

@@ -12,6 +12,7 @@ from exp4_exact.decimals import is_tight
 from exp4_exact.symbolic.closed_form import value_of
 from proofs_numeric.checker import effort, sampling
 from proofs_numeric.checker.batch_walk import walk
+from proofs_numeric.checker.effort import Effort
 from proofs_numeric.checker.escalation import ALGEBRA, EXACT, FLOATS, Escalation, Finding
 from proofs_numeric.checker.exact_means import enclose_exactly
 from proofs_numeric.checker.goals import Floor, floors
@@ -51,7 +52,10 @@ class Inquiry:
 
         asked_for_exact = options.arithmetic == "exact" or options.digits > DIGITS
         histories = effort.ON_REQUEST if asked_for_exact else effort.ESCALATION
-        self._effort = effort.Effort(histories if shape else effort.GLANCE, options.progress)
+        self._for_floors = Effort(histories if shape else 0 if options.sample else effort.GLANCE, options.progress)
+        self._for_means = Effort(histories, options.progress)
+        if not shape or shape.leaves > 2 * histories:  # Only cutting can finish, and it shows soon whether it will.
+            self._for_means = Effort(effort.ESCALATION, options.progress, effort.GLANCE * (10 if shape else 1))
         self._tallies: dict[Floor, Tally] = {}
         self._means: dict[Node, Real] = dict.fromkeys(means, UNKNOWN)
         self._digits_tried = dict.fromkeys(means, 0)
@@ -70,13 +74,15 @@ class Inquiry:
         return next((finding for finding in map(self.settle, self._premises) if not finding.holds), None)
 
     def settle(self, floor: Floor) -> Finding:
-        escalation = Escalation(floor, self.totals, self._effort)
+        escalation = Escalation(floor, self.totals, self._for_floors)
         if floor.is_constant:
             return escalation.of_constants()
+        if self.options.sample and floor.sums:
+            return escalation.of_sample(self._hints[floor])
         return escalation.after(self._tallies.get(floor), self._hints.get(floor, ()))
 
     def enclose(self, formulas: Sequence[Node], is_enough: Callable[[list[Real]], bool]) -> tuple[list[Real], str]:
-        """The values of formulas in expectations, refined until they are enough or can be no more; and by what means."""
+        """The values of formulas in expectations, refined until enough or no further; and by what means."""
         nodes = list(map(self.totals.in_expectations, formulas))
         if self.unproved_premise and variables(*formulas):
             return [UNKNOWN] * len(nodes), ALGEBRA
@@ -98,7 +104,7 @@ class Inquiry:
         if means:
             expectations = [self.totals.expectation(mean) for mean in means]
             for mean, value in zip(
-                means, enclose_exactly(self.rounds, expectations, digits, self._effort), strict=True
+                means, enclose_exactly(self.rounds, expectations, digits, self._for_means), strict=True
             ):
                 self._means[mean] = Exact(bits_for(digits)).intersect(self._means[mean], value)
                 self._digits_tried[mean] = digits

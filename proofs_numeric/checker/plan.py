@@ -73,9 +73,11 @@ class Plan:
         expectations: Sequence[Expectation] = (),
         *,
         with_probability: bool = False,
+        depth: int = 0,
     ):
         self.rounds, self.floors, self.expectations = rounds, list(floors), expectations
-        self.sums = list(dict.fromkeys(each for goal in (*floors, *expectations) for each in goal.sums))
+        goals: list[Floor | Expectation] = [*floors, *expectations]
+        self.sums = list(dict.fromkeys(each for goal in goals for each in goal.sums))
         self.with_probability = with_probability or bool(expectations)
         self._probes: dict[int, list[Probe]] = defaultdict(list)
         for number, (floor, indices) in enumerate(floors.items()):
@@ -83,7 +85,7 @@ class Plan:
                 site = floor.sites[index]
                 action = () if site.action is None else (site.action,)
                 self._probes[site.t].append(Probe(number, index, action, site.offset, site.varying))
-        self.depth = max([*self._probes, *(each.depth for each in expectations)], default=0)
+        self.depth = max([depth, *self._probes, *(each.depth for each in expectations)])
         self._levels: dict[int, Level] = {}
 
     def start(self, arithmetic: Arithmetic[V]) -> list[V]:

@@ -16,7 +16,7 @@ Verdict = Literal["holds", "fails", "undecided"]
 
 TONES: dict[Verdict, Tone] = {"holds": "good", "fails": "bad", "undecided": "open"}
 EXIT_CODES: dict[Verdict, int] = {"holds": 0, "fails": 1, "undecided": 3}
-LONGEST_PATH_SHOWN = 40
+LONGEST_PATH_SHOWN = 24
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Witness:
     @property
     def place(self) -> str:
         actions = ",".join(map(str, self.path[:LONGEST_PATH_SHOWN])) + ",…" * (len(self.path) > LONGEST_PATH_SHOWN)
-        parts = [self.round and f"round {self.round}", actions and f"path {actions}"]
+        parts = [f"round {self.round}" if self.round else "", f"path {actions}" if actions else ""]
         parts += [f"{name} = {index}" for name, index in self.indices.items()]
         return "; ".join(filter(None, [*parts, self.part])) or "the instance"
 
@@ -114,7 +114,7 @@ class Report(Displayed):
         slacks = [self._slack_row(name, r) for name, r in claims if r.witness or (r.slack is not None and not r.reason)]
         return [
             headline(self.verdict, self._scope(), TONES[self.verdict]),
-            f"n = {instance.n}, k = {instance.k}, M = {instance.M}; {self.algorithm}",
+            f"n = {instance.n}, k = {instance.k}, M = {instance.M}; {counted(self.paths, 'path', 'paths')}; {self.algorithm}",
             f"expected regret: {self._written(self.regret)}",
             Table(["claim", "verdict", "over", "proved by"], verdicts),
             *([Table(["claim", "least slack", "lhs", "rhs", "where"], slacks)] if slacks else []),
@@ -126,7 +126,7 @@ class Report(Displayed):
         if self.verdict != "holds":
             return ", ".join(names)
         subject = names[0] if len(names) == 1 else f"all {len(names)} claims"
-        return f"{subject}, on this instance's {counted(self.paths, 'path', 'paths')}"
+        return f"{subject}, on every path of this instance"
 
     def _slack_row(self, name: str, result: Result) -> list[str]:
         sides = ["", "", ""]
@@ -139,6 +139,8 @@ class Report(Displayed):
         decided = [(name, r.slack) for name, r in self.claims.items() if r.slack is not None and not r.reason]
         if wide := [name for name, slack in decided if not is_tight(slack, self.digits)]:
             yield f"The least slack of {', '.join(wide)} is known only as shown, at the tightest case that was seen."
+        if not is_tight(self.regret, self.digits):
+            yield "The expected regret is known only as shown."
         yield from self.notes
 
     def _written(self, value: Real) -> str:

@@ -14,7 +14,7 @@ from operator import or_
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import UNKNOWN, Real
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.arithmetic.graph import GRAPH, ZERO, substituted, variable
+from exp4_exact.arithmetic.graph import GRAPH, ZERO, all_substituted, substituted, variable
 from exp4_exact.arithmetic.node import Node, variables
 from exp4_exact.symbolic import ranges
 from exp4_exact.symbolic.formula import Formula
@@ -84,7 +84,7 @@ class Totals:
         simplified = [self._simplified(rows) for rows in zip(*map(self._terms, new), strict=True)]
         for index, part in enumerate(new):
             self.by_combination[part] = RunningSum(part, [rows[index] for rows in simplified])
-        return [substituted(root, {part: self.by_combination[part].total for part in parts}) for root in roots]
+        return all_substituted(roots, {part: self.by_combination[part].total for part in parts})
 
     def sums_in(self, *roots: Node) -> list[RunningSum]:
         return [self.by_combination[node.label[1]] for node in variables(*roots)]

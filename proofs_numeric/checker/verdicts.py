@@ -1,7 +1,7 @@
 """A claim's verdict, with its least slack and its witness, from the findings of an inquiry."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import accumulate
 from operator import mul
@@ -11,16 +11,22 @@ from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
 from exp4_exact.arithmetic.node import Node
 from exp4_exact.decimals import is_tight, is_tower, written
+from exp4_exact.progress import Progress
 from proofs_numeric.checker.cases import Actions, Requirement
 from proofs_numeric.checker.effort import precisions
 from proofs_numeric.checker.escalation import ALGEBRA, Finding
 from proofs_numeric.checker.goals import floors, requirement_of, slacks
 from proofs_numeric.checker.inquiry import Inquiry
+from proofs_numeric.checker.merging import shape_of
+from proofs_numeric.checker.options import Options
+from proofs_numeric.checker.plan import Plan
 from proofs_numeric.checker.replay import Replay
 from proofs_numeric.checker.report import Result, Verdict, Witness, counted, worst
 from proofs_numeric.checker.totals import Totals
 from proofs_numeric.claims import Claim, Statement
 from proofs_numeric.rounds import Rounds
+
+MOST_TERMS_ON_A_CHANCE = 1000
 
 
 class Answer(NamedTuple):
@@ -36,17 +42,20 @@ class Answer(NamedTuple):
 class Question:
     """A claim on an instance: the `floors` and `formulas` that an inquiry must look into."""
 
-    def __init__(self, claim: Claim, totals: Totals, digits: int):
-        self.claim, self.totals, self.digits = claim, totals, digits
-        self.statements = claim.statements(totals.rounds)
-        self._slack_digits = digits if claim.slack else None
+    def __init__(self, claim: Claim, totals: Totals, options: Options):
+        self.claim, self.totals, self.digits = claim, totals, options.digits
+        self._is_hopeless = claim.scope == "path" and _is_far_too_large(totals.rounds, options)
+        self.statements = [] if self._is_hopeless else claim.statements(totals.rounds)
+        self._slack_digits = options.digits if claim.slack else None
         is_about_instance = claim.scope == "instance"
-        self.floors = [] if is_about_instance else floors(self.statements, self._slack_digits, totals)
+        self.floors = [] if is_about_instance else floors(self._reported(options.progress), self._slack_digits, totals)
         self.formulas = [node for each in self.statements for node in _nodes(each)] if is_about_instance else []
 
     def result(self, inquiry: Inquiry) -> Result:
         """The witness is the tightest among the parts that have the claim's own verdict."""
-        if self.claim.scope == "instance":
+        if self._is_hopeless:
+            answers = [Answer("undecided", (), None, None, _why_unfinished(inquiry, is_too_large=True))]
+        elif self.claim.scope == "instance":
             answers = [self._of_instance(statement, inquiry) for statement in self.statements]
         else:
             answers = [self._of_floor(inquiry.settle(floor), inquiry) for floor in self.floors]
@@ -67,11 +76,16 @@ class Question:
             verdict,
             self.claim.scope,
             count_of(self.claim.scope, self.totals.rounds),
-            tuple(dict.fromkeys(means for answer in answers for means in answer.means)) or (ALGEBRA,),
+            tuple(dict.fromkeys(means for answer in answers for means in answer.means)) if answers else (ALGEBRA,),
             reduce(exact.min, measured) if measured else None,
             tightest and tightest.witness,
             reason,
         )
+
+    def _reported(self, progress: Progress) -> Iterator[Statement]:
+        for done, statement in enumerate(self.statements):
+            progress(f"Simplifying {self.claim.name}", done / len(self.statements))
+            yield statement
 
     def _of_floor(self, finding: Finding, inquiry: Inquiry) -> Answer:
         verdict: Verdict = "fails" if finding.fails else "holds" if finding.holds else "undecided"
@@ -119,6 +133,13 @@ def count_of(scope: str, rounds: Rounds) -> int:
     return {"history": sum(sizes[:-1]), "step": sum(sizes[1:]), "path": sizes[-1], "instance": 1}[scope]
 
 
+def _is_far_too_large(rounds: Rounds, options: Options) -> bool:
+    """Then the user should hear so at once, not after every round's terms have been ranged on the off chance."""
+    if options.sample or sum(len(history.supported) for history in rounds) * rounds.rule.M <= MOST_TERMS_ON_A_CHANCE:
+        return False
+    return shape_of(Plan(rounds, {}, depth=rounds.n), options.most_paths) is None
+
+
 def _nodes(statement: Statement) -> list[Node]:
     return [statement.relation.lhs.node, statement.relation.rhs.node, *slacks(statement.relation)]
 
@@ -130,22 +151,20 @@ def _verdict(requirement: Requirement, slack: Real) -> Verdict:
 def _why_open(slack: Real, witness: Witness) -> str:
     if sign_of(slack) & signs.UNDEFINED:
         certainty = "is" if sign_of(slack) == signs.UNDEFINED else "may be"
-        return f"at {witness.place} it {certainty} undefined; look for a division by 0, or a log or root outside its domain"
+        return f"at {witness.place} it {certainty} undefined; look for x/0, or a log or root outside its domain"
     if is_tight(slack, 1):
         return (
             f"at {witness.place} the slack is {written(slack, 3)}, which may be a tie that algebra does not show; "
             "try it with a small margin"
         )
-    return (
-        f"at {witness.place} the slack is a difference of numbers too large to compare; try fewer rounds or a smaller η"
-    )
+    return f"at {witness.place} the two sides are too large to compare; try fewer rounds or a smaller η"
 
 
-def _why_unfinished(inquiry: Inquiry) -> str:
+def _why_unfinished(inquiry: Inquiry, *, is_too_large: bool = False) -> str:
     paths, options = counted(count_of("path", inquiry.rounds), "path", "paths"), inquiry.options
     if options.sample:
         return f"no failure showed on {options.sample:,} random paths and the extreme ones, but a sample proves nothing"
-    if not inquiry.is_walked:
+    if is_too_large or not inquiry.is_walked:
         return (
             f"{paths} are too many to walk (the limit, --max-paths, is {options.most_paths:,} after merging); "
             "--sample N looks for a failure on N of them"

@@ -1,5 +1,6 @@
 """The `exp4-exact` command. Each subcommand has a module here, and holds no mathematics."""
 
+import gc
 import sys
 import traceback
 
@@ -28,6 +29,7 @@ for command in (check, run, search, audit, explain):
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Graphs are many small objects that stay. Rescanning them took a third of the time.
     try:
         app()
     except InputError as error:

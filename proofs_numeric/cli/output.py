@@ -18,6 +18,7 @@ class Result(Protocol):
 
 
 def show(result: Result, as_json: bool) -> None:
+    sys.set_int_max_str_digits(0)  # A long instance has a count of paths with thousands of digits.
     text = json.dumps(result.to_json()) + "\n" if as_json else _for_terminal(result)
     try:
         sys.stdout.buffer.write(text.encode())
