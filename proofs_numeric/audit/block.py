@@ -70,6 +70,6 @@ def around(values: Array, slack: Array | float) -> Bounds:
     return np.stack([np.maximum(values - slack, 0), values + slack])
 
 
-def first(flags: Array) -> int:
+def first(flags: Any) -> int:
     """The index of the first true flag, or the number of flags."""
     return int(flags.argmax()) if flags.any() else len(flags)

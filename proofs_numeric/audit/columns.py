@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
 from operator import itemgetter
 from typing import Any, NoReturn
 
@@ -13,10 +13,15 @@ from exp4_exact.errors import InputError, quoted
 from proofs_numeric.audit.block import Array
 from proofs_numeric.audit.records import Numbered, Record, field_of
 
+Table = dict[str, Array]  # Each field, and the "line" that each round is on.
+
+CHUNK = 64
+
 # What Python, NumPy, PyTorch and R print around a number or a list.
 _WRAPPER = re.compile(r"(?:np\.|numpy\.)?(?:float\d+|int\d+|array|tensor)(?=\()|,\s*dtype=[\w.]+|\bc(?=\()")
 _SCALAR_WRAPPER = re.compile(r"(?:np|numpy)\.\w+\(([^()]*)\)")
 _INNERMOST = re.compile(r"[\[(]([^\[\]()]*)[\])]")
+_MISSING = re.compile(r"None|null|NA\b")
 _PUNCTUATION = str.maketrans(",;'\"", "    ")
 _WORDS = {"": "nan", "na": "nan", "null": "nan", "none": "nan", "true": "1", "false": "0"}
 
@@ -39,8 +44,20 @@ class Columns:
     def __contains__(self, field: str) -> bool:
         return field in self._keys
 
-    def read(self, field: str, records: Sequence[Numbered]) -> Array:
-        """The field's numbers, with the rounds along the last axis."""
+    def tables(self, records: Iterator[Numbered], size: int) -> Iterator[Table]:
+        """The records, `size` at a time. A few at a time become arrays, while they are still in the cache."""
+        while True:
+            some, parts = islice(records, size), []
+            while chunk := list(islice(some, CHUNK)):
+                numbers = {field: self._read(field, chunk) for field in self.shapes}
+                raised = [text.strip() if isinstance(text := r.get("exception"), str) else "" for _, r in chunk]
+                parts.append(numbers | {"line": [line for line, _ in chunk], "exception": np.array(raised, object)})
+            if not parts:
+                return
+            joined = {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
+            yield {field: np.ascontiguousarray(np.moveaxis(values, 0, -1)) for field, values in joined.items()}
+
+    def _read(self, field: str, records: Sequence[Numbered]) -> Array:
         keys, shape = self._keys[field], self.shapes[field]
         cell = itemgetter(*[keys[index] for index in sorted(keys)])
         expected = shape if () in keys else (len(keys),)
@@ -50,7 +67,7 @@ class Columns:
             values = np.empty(0)
         if values.shape != (len(records), *expected):
             values = np.array([self._read_one(field, cell, expected, numbered) for numbered in records])
-        return np.ascontiguousarray(np.moveaxis(values.reshape(-1, *shape), 0, -1))
+        return values.reshape(-1, *shape)
 
     def _read_one(self, field: str, cell: Any, shape: tuple[int, ...], numbered: Numbered) -> Array:
         line, record = numbered
@@ -80,11 +97,11 @@ class Columns:
         return shape
 
 
-def refuse(records: Sequence[Numbered], wrong: Array, cause: str, values: Array) -> None:
+def refuse(table: Table, wrong: Array, cause: str, values: Array) -> None:
     """Raise for the first wrong round, if any. `cause` has a place for its value."""
     if wrong.any():
         first = int(wrong.argmax())
-        raise InputError(f"line {records[first][0]}: {cause.format(f'{values[first]:.9g}')}")
+        raise InputError(f"line {table['line'][first]}: {cause.format(f'{values[first]:.9g}')}")
 
 
 def _numbers(cell: Any, field: str, line: int) -> Array:
@@ -112,9 +129,9 @@ def _parsed(cell: Any) -> Any:
         return _WORDS.get(word, word.replace(",", "."))
     if _INNERMOST.sub("", text).strip("[](),; \n"):
         raise ValueError(text)
-    if "." not in text and re.search(r"\d,\d+[,;]?\s+-?\d", text):
+    if "." not in text and re.search(r"\d,\d*(e[+-]\d+)?[,;]?\s+-?\d", text):
         rows = [re.sub(r"(?<=\d),(?=\d)", ".", row) for row in rows]
-    entries = [row.translate(_PUNCTUATION).split() for row in rows]
+    entries = [_MISSING.sub("nan", row).translate(_PUNCTUATION).split() for row in rows]
     return entries if len(entries) > 1 else entries[0]
 
 

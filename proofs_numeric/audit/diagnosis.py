@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from operator import add
 
 import numpy as np
 
@@ -16,15 +17,22 @@ from proofs_numeric.audit.replay import State, Stretch, clears, replayed
 RARE = 0.2  # Of the uniform probability.
 CONFIRMING_ROUNDS = 8
 MOST_SUSPECTS = 8
+SCENE_ROUNDS = 128  # On each side of the fault.
+LEEWAY = 0.01  # Two models that match the same rounds are in nearly the same state after them.
+VISIBLE = 30  # A weight within e^−30 of the lead shows in P.
+GREATEST_EPSILON = 0.01
 
 
 class Scene:
     """The rounds around a fault, from `start`. `last` is the stretch that stopped at it."""
 
     def __init__(self, last: Stretch, start: State, block: Block):
-        self.last, self.start, self.block, self.model = last, start, block, last.model
+        self.last, self.model = last, last.model
         self.k, self.round = last.model.rule.k, int(last.block.t[last.done])
-        self.index = self.round - int(block.t[0])
+        skipped = max(self.round - int(block.t[0]) - SCENE_ROUNDS, 0)
+        self.index = self.round - int(block.t[skipped])
+        self.start = _advanced(last.model, start, block[:skipped])
+        self.block = block[skipped : skipped + self.index + SCENE_ROUNDS]
         self.logged, self.forecast = last.block.logged[:, last.done], last.forecast[..., last.done]
         self.slack = last.block.slack[:, last.done]
         self.state = last.state_after(last.done)
@@ -36,16 +44,20 @@ class Scene:
         excess = abs(self.logged - (lo + hi) / 2) / ((hi - lo) / 2 + self.slack)
         entry = int(np.where(self.logged >= 0, excess, np.inf).argmax())
         name = f"p[{entry}]" if entry < self.k else f"q[{entry - self.k}]"
-        exact = (float(lo[entry]), float(hi[entry])) if self.model.is_pinned("eta") else None
+        exact = float(lo[entry]), float(hi[entry])
         return Finding(kind, self.round, detail, name, float(self.logged[entry]), exact)
+
+    def is_excused_by(self, other: Model) -> bool:
+        """Whether another model gets past the fault: a quick test, before it is tried on the whole log."""
+        start = replace(self.start, gaps=self.start.gaps + LEEWAY * (self.block.t[0] > 1))
+        return clears(other, [self.block[: self.index + 1]], start) == np.inf
 
     def breakdown(self) -> Finding | None:
         """A fault that is one whatever the variant and its parameters."""
         block, at = self.block, self.index
         if (raised := block.exception[at]) or not np.isfinite(self.logged).all():
             kind = self._cause_of_nan(raised)
-            is_sane = np.isfinite(self.logged).all() or "propensity" in raised
-            return Finding(kind, self.round, raised) if is_sane or raised else self.finding(kind)
+            return Finding(kind, self.round, raised) if raised else self.finding(kind)
         if not np.isnan(block.stray[at]):
             return self.finding(Kind.WRONG_PROPENSITY, f"the propensity {block.stray[at]:.9g} is not p[action]")
         if (self.logged < 0).any():
@@ -58,32 +70,25 @@ class Scene:
 
     def lost_weight(self) -> Finding | None:
         """An expert that has been out of the dtype's range is back, or all raw weights have left it."""
-        underflow = self.model.rounding.underflow
-        is_back = (self.state.deepest > underflow) & (self.last.behind[0, :, self.last.done] < underflow)
-        if is_back.any() and not self._is_clipped():
+        underflow, behind = self.model.rounding.underflow, self.last.behind[0, :, self.last.done]
+        if (is_back := self.state.has_sunk & (behind < underflow)).any() and not self._is_clipped():
             return self.finding(Kind.LOST_WEIGHT, f"expert {is_back.argmax()}'s weight underflowed earlier")
-        shift = self.model.eta * self.round if self._has_reward_estimator() else 0
-        if ((raw := self.state.losses - shift) > underflow).any() and raw.min() < 1.1 * underflow:
-            is_visible = self.last.behind[0, :, self.last.done] < underflow
-            if ((raw > underflow) & (raw < 1.1 * underflow + raw.max() - raw.min()) & is_visible).any():
-                return self.finding(Kind.LOST_WEIGHT, "exp(−ηL) has left the range of the dtype")
+        if self._is_near_underflow():
+            return self.finding(Kind.LOST_WEIGHT, "exp(−ηL) has left the range of the dtype")
         return None
 
     def hidden_floor(self) -> Finding | None:
         if self._is_clipped():
             return self.finding(Kind.HIDDEN_FLOOR, "P never goes below that")
-        rarest = float(self.block.played(self.block.logged)[: self.index].min(initial=1))
-        floor = unknown("floor")
-        for divisor, guess, text in (
-            (lambda p: p + floor, 0.0, "P + {:.3g}"),
-            (partial(maximum, floor), 2 * rarest, "max(P, {:.3g})"),
-        ):
-            if guess < 2 * RARE / self.k:
-                formulas = Formulas(self.model.rule, self.model.formulas.is_exp3, divisor)
-                suspect = replace(self.model, formulas=formulas, fitted=("floor",), bounds={})
-                found = self._explaining(suspect.with_parameters(floor=(guess, guess)))
-                if found and 0 < (size := sum(found.parameters["floor"]) / 2) < 0.01 * (1 if not guess else 20):
-                    return self.finding(Kind.HIDDEN_FLOOR, f"the update divides by {text.format(size)}")
+        floor, earlier = unknown("floor"), self.block.played(self.block.logged)[: self.index]
+        rare = {p for p in (*earlier[-1:], earlier.min(initial=1)) if 0 < p < RARE / self.k}
+        suspects = [(partial(add, floor), 0.0, GREATEST_EPSILON, "P + {:.3g}")]
+        suspects += [(partial(maximum, floor), 1.01 * p, RARE, "max(P, {:.3g})") for p in rare]
+        for divisor, guess, greatest, text in suspects:
+            formulas = Formulas(self.model.rule, self.model.formulas.is_exp3, divisor)
+            suspect = replace(self.model, formulas=formulas, fitted=("floor",)).with_parameters(floor=(guess, guess))
+            if (found := self._explaining(suspect)) and 0 < (size := sum(found.parameters["floor"]) / 2) < greatest:
+                return self.finding(Kind.HIDDEN_FLOOR, f"the update divides by {text.format(size)}")
         return None
 
     def wrong_propensity(self) -> Finding | None:
@@ -123,10 +128,7 @@ class Scene:
         )
 
     def _state_at(self, index: int) -> State:
-        state = self.start
-        for stretch in replayed(self.model, [self.block[:index]], state):
-            state = stretch.state_after(stretch.done)
-        return state
+        return _advanced(self.model, self.start, self.block[:index])
 
     def _is_clipped(self) -> bool:
         """Whether a rare probability is logged too high, at a level that the log never goes far below."""
@@ -138,8 +140,10 @@ class Scene:
                 return True
         return False
 
-    def _has_reward_estimator(self) -> bool:
-        return self.model.rule.variant.estimator.__name__ == "reward_estimator"
+    def _is_near_underflow(self) -> bool:
+        """Whether weights that are never rescaled would be giving out about now."""
+        underflow, losses = self.model.rounding.underflow, self.state.losses
+        return bool(losses[losses < losses.min() + VISIBLE].max() > underflow and losses.min() < 1.25 * underflow)
 
     def _is_near_overflow(self) -> bool:
         gain = self.model.eta * (self.round - 1) - self.state.losses.min()
@@ -161,9 +165,15 @@ class Scene:
             return Kind.OVERFLOW
         if is_unsupported or is_zero.any():
             return Kind.ZERO_OVER_ZERO
-        if self.state.losses.min() > self.model.rounding.underflow:
+        if self._is_near_underflow():
             return Kind.LOST_WEIGHT
         return Kind.EXCEPTION if raised else Kind.NOT_A_DISTRIBUTION
+
+
+def _advanced(model: Model, state: State, block: Block) -> State:
+    for stretch in replayed(model, [block], state):
+        state = stretch.state_after(stretch.done)
+    return state
 
 
 def _suspects(stretch: Stretch, at: int) -> list[Bounds]:

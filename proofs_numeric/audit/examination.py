@@ -14,7 +14,6 @@ from proofs_numeric.audit.replay import Stretch, replayed
 from proofs_numeric.audit.sampler import SamplerTest, before_the_draw
 from proofs_numeric.audit.tally import VAGUE, Tally
 
-SCENE_ROUNDS = 256
 MOST_VAGUE = 0.1  # The share of rounds.
 
 
@@ -39,9 +38,7 @@ class Examination:
         if stretch.is_faulty:
             rest = self._current[int(stretch.block.t[0] - self._current.t[0]) :]
             parts = [each.block[: each.done] for each in list(recent)[:-1]] + [rest, *islice(self._upcoming, 1)]
-            block = reduce(add, parts)
-            fault = int(stretch.block.t[stretch.done] - block.t[0])
-            self.scene = Scene(stretch, recent[0].start, block[: fault + SCENE_ROUNDS])
+            self.scene = Scene(stretch, recent[0].start, reduce(add, parts))
 
     @cached_property
     def breakdown(self) -> Finding | None:
@@ -64,10 +61,11 @@ class Examination:
         tally, model = self.tally, self.model
         if not tally.moves:
             return "no round moves the weights"
-        if not tally.is_telling:
-            return "the probabilities never move by much more than rounding; log more digits, or more rounds"
         if not model.is_pinned("eta") or tally.moves <= len(model.fitted) + bool(model.fitted):
-            return "too few rounds move the weights to fit the parameters and then test them; state them"
+            return "these rounds are too few or too coarse to fit the parameters and then test them; state them"
+        if not tally.is_telling:
+            cure = "state the parameters" if model.fitted else "log more digits, or more rounds"
+            return f"the probabilities never move by much more than their allowance; {cure}"
         if tally.vague_rounds > MOST_VAGUE * tally.rounds:
             share = f"{tally.vague_rounds:,} of {tally.rounds:,} rounds"
             return f"in {share}, rounding could explain an error of {VAGUE} in P; log q as well, or more digits"

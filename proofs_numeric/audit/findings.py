@@ -58,6 +58,10 @@ class Reproduction:
             return f"{10**self.log10_probability:.3g}"
         return f"{math.floor(10 ** (self.log10_probability - exponent + 1)) / 10}e{exponent}"
 
+    def __str__(self) -> str:
+        saved = f", saved as {self.path}" if self.path else ""
+        return f"Found by {self.scenario}, on a path of probability {self.probability}{saved}."
+
     def save(self, path: str | os.PathLike[str]) -> None:
         with whole_file(path) as file:
             file.writelines(map(as_line, self.records))
@@ -81,14 +85,12 @@ class Finding:
 
     @property
     def evidence(self) -> str:
-        if self.entry is None or self.logged is None:
+        if self.exact is None:
             return self.detail
-        compared = f"{self.entry} is logged as {self.logged:.17g}"
-        if self.exact:
-            lo, hi = self.exact
-            digits = min(max(round(math.log10(hi / (hi - lo))) + 2, 3), 17) if hi > lo else 17
-            exact = f"below {hi:.2g}" if lo == 0 else f"{(lo + hi) / 2:.{digits}g} ± {(hi - lo) / 2:.1g}"
-            compared = f"{self.entry} is logged as {self.logged!r}, and should be {exact}"
+        lo, hi = self.exact
+        digits = min(max(round(math.log10(hi / (hi - lo))) + 2, 3), 17) if math.inf > hi > lo else 17
+        exact = f"{(lo + hi) / 2:.{digits}g} ± {(hi - lo) / 2:.1g}" if lo > 0 else f"below {hi:.2g}"
+        compared = f"{self.entry} is logged as {self.logged!r}, and should be {exact}"
         return f"{compared}; {self.detail}" if self.detail else compared
 
     def to_json(self) -> dict[str, Any]:

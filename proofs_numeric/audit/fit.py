@@ -14,16 +14,16 @@ from proofs_numeric.audit.block import Array, Block
 from proofs_numeric.audit.model import Model
 from proofs_numeric.audit.replay import State, Stretch
 
-MOST_STEPS = 30
+MOST_STEPS = 24
 MARGIN = 1.5
 USABLE = 0.3  # A probability that is vaguer than this, relatively, is left out.
 ENOUGH_ROUNDS = 512
-MOST_CONFIDENCE = 50
-_RESTARTS: tuple[dict[str, float], ...] = ({}, {"eta": 0.3, "gamma": 0.4}, {"eta": 1e-3, "gamma": 1e-3})
+_LIMITS = {"eta": (0, 1e9), "gamma": (0, 1e9), "confidence": (0.5, 50), "floor": (0, 1)}
+_RESTARTS: tuple[dict[str, float], ...] = ({}, {"eta": 0.01}, {"eta": 0.3, "gamma": 0.4}, {"eta": 1e-3, "gamma": 1e-3})
 
 
 def fitted(model: Model, block: Block, start: State | None = None, *, all_of: int = 0) -> tuple[Model, bool]:
-    """The model with its free parameters fitted, and whether the fit ran out of rounds.
+    """The model with its free parameters fitted, and whether it explains all the rounds that it tried.
 
     A fit that cannot explain `all_of` the first so many rounds is given up at once.
     """
@@ -33,8 +33,8 @@ def fitted(model: Model, block: Block, start: State | None = None, *, all_of: in
         rounds = min(4 * good or 2, len(block)) if bad > len(block) else (good + bad) // 2
         is_pinned = best.is_pinned(*model.fitted)
         guesses = (
-            np.array([restart.get(name, best.parameters[name][0]) for name in model.fitted])
-            for restart in (_RESTARTS[:1] if is_pinned else _RESTARTS)
+            np.array([restart.get(name, (model if restart else best).parameters[name][0]) for name in model.fitted])
+            for restart in (_RESTARTS[:1] if is_pinned and good >= 2 * len(model.fitted) else _RESTARTS)
         )
         if better := next(filter(None, (_solved(best, start, block[:rounds], guess) for guess in guesses)), None):
             best, good = better, rounds
@@ -42,13 +42,14 @@ def fitted(model: Model, block: Block, start: State | None = None, *, all_of: in
                 break
         else:
             bad = rounds
-    return best, good == len(block)
+    return best, bad > len(block)
 
 
 def _solved(model: Model, start: State, block: Block, theta: Array) -> Model | None:
     is_eta = np.array(model.fitted) == "eta"
-    greatest = {"confidence": MOST_CONFIDENCE, "gamma": 1 if model.rule.variant.mixing is uniform_mixing else np.inf}
-    ceiling = [greatest.get(name, np.inf) for name in model.fitted]
+    is_mixed = model.rule.variant.mixing is uniform_mixing
+    limits = _LIMITS | ({"gamma": (0, 1 - 1e-9)} if is_mixed else {})
+    floor, ceiling = np.transpose([limits[name] for name in model.fitted])
     printing = block.slack / (block.logged - block.slack).clip(0)
     for _ in range(MOST_STEPS):
         exact, spread = _forecast(_at(model, theta), start, block)
@@ -59,20 +60,35 @@ def _solved(model: Model, start: State, block: Block, theta: Array) -> Model | N
         usable = (allowance < USABLE) & np.isfinite(changes).all(-1)
         jacobian = changes[usable] / nudges.sum(0) / allowance[usable, None]
         errors = (np.log(block.logged) - exact)[usable] / allowance[usable]
-        inverse, leverage, is_resolved = _least_squares(jacobian)
-        moved = np.clip(theta + inverse @ errors, is_eta * theta / 10, np.minimum(np.maximum(10 * theta, 0.1), ceiling))
-        if abs(jacobian @ (moved - theta)).max(initial=0) <= 1e-3 * max(abs(errors).max(initial=0), 1):
+        step = _step(jacobian, errors, theta, is_eta, floor, ceiling)
+        if abs(jacobian @ step).max(initial=0) <= 0.01 * max(abs(errors).max(initial=0), 1):
             break
-        theta = moved
+        if is_mixed and model.fitted[:2] == ("eta", "gamma"):  # P moves with η (1 − γ), so keep that on its line.
+            step[0] = np.clip(step[0] * (1 - theta[1]) / (1 - theta[1] - step[1]), -0.9 * theta[0], 10 * theta[0])
+        theta = theta + step
+    inverse, leverage, is_resolved = _least_squares(jacobian)
     if (abs(errors) > 1 + leverage).any() or 2 * usable.sum() < (printing < USABLE).sum():
         return None
     radius = np.where(is_resolved, MARGIN * abs(inverse).sum(1) + 1e-15 * theta, np.inf)
     bounds = {}
     for name, x, r in zip(model.fitted, theta, radius, strict=True):
         # Rounding piles up, so a fit to fewer rounds can be the sharper one. The truth is in both.
-        lo, hi = model.bounds.get(name, (0.0, np.inf))
-        bounds[name] = (max(x - r, lo), min(x + r, hi)) if lo <= x <= hi else (max(x - r, 0.0), x + r)
+        lo, hi = model.bounds.get(name, limits[name])
+        lo, hi = (lo, hi) if lo <= x <= hi else limits[name]
+        bounds[name] = (max(x - r, lo), min(x + r, hi))
     return replace(_at(model, theta), bounds=bounds)
+
+
+def _step(jacobian: Array, errors: Array, theta: Array, is_eta: Array, floor: Array, ceiling: Array) -> Array:
+    """A step that stays near, and does not wander in directions that the errors hardly depend on."""
+    least = np.maximum(is_eta * theta / 10, floor) - theta
+    most = np.minimum(np.maximum(10 * theta, 0.1), (theta + ceiling) / 2) - theta
+    jacobian = np.vstack([jacobian, np.diag(1 / np.where(is_eta, theta, theta + 0.03))])
+    errors = np.append(errors, 0 * theta)
+    step: Array = (aim := _least_squares(jacobian)[0] @ errors).clip(least, most)
+    if (is_free := step == aim).any() and not is_free.all():  # The others make up for one that is held back.
+        step[is_free] += _least_squares(jacobian[:, is_free])[0] @ (errors - jacobian @ step)
+    return step.clip(least, most)
 
 
 def _at(model: Model, theta: Array) -> Model:

@@ -27,7 +27,7 @@ from proofs_numeric.audit.rounding import Rounding
 
 MOST_FITTED_BLOCKS = 16
 FLOAT32_DIGITS = 9
-HIDDEN = 1e-4  # An ix with a smaller γ is an ε in a denominator.
+HIDDEN = 0.05  # An ix whose γ is a smaller share of η is an ε in a denominator.
 
 
 def audit_log(
@@ -61,7 +61,7 @@ class Judgement:
         is_single = may_be_single and printing.is_float32 and printing.digits > FLOAT32_DIGITS
         names = [dtype] if dtype else ["float64"] * (not is_single) + ["float32"] * may_be_single
         self._roundings = list(map(Rounding, names))
-        self.held = self._best(algorithm, fit=fit)
+        self.held = self._best(algorithm, fit)
 
     @cached_property
     def instead(self) -> Examination | None:
@@ -69,11 +69,15 @@ class Judgement:
         if not (scene := self.held.scene) or not self.held.is_mismatch or scene.lost_weight():
             return None
         stated = self.held.model.rule.variant.name
+        first_action = self.log.first_action
         for name in sorted(VARIANTS, key=lambda name: name != stated):
-            other = self._best(Exp4(variant=name), beyond=min(scene.round, len(self._head())))
-            lost = other.scene and other.reach > 2 * scene.round and other.scene.lost_weight()
-            if (not other.is_mismatch or lost) and other.tally.rounds > scene.round and not other.doubt:
-                return other
+            for model in self._readings(Exp4(variant=name), True, scene.round + CONFIRMING_ROUNDS):
+                if scene.is_excused_by(model):
+                    other = Examination(model, self.log.blocks())
+                    is_lost = other.scene and other.reach > 2 * scene.round and other.scene.lost_weight()
+                    if (is_lost or not other.is_mismatch) and other.tally.rounds > scene.round and not other.doubt:
+                        return other
+        self.log.first_action = first_action
         return None
 
     @cached_property
@@ -82,9 +86,15 @@ class Judgement:
         if held.scene is None or not held.is_mismatch:
             return (held.breakdown,) if held.breakdown else ()
         if instead is None:
-            return (diagnosed(held.scene, None),)
+            return () if self._is_unfitted else (diagnosed(held.scene, None),)
         later = instead.breakdown or (instead.scene.lost_weight() if instead.scene else None)
         return tuple(filter(None, [diagnosed(held.scene, instead.model), later]))
+
+    @property
+    def _is_unfitted(self) -> bool:
+        """exp4p's δ trades off against η, and a search for both can fail where they exist."""
+        model = self.held.model
+        return self.held.is_mismatch and {"eta", "confidence"} <= set(model.fitted) and not model.is_pinned("eta")
 
     @cached_property
     def report(self) -> AuditReport:
@@ -93,33 +103,34 @@ class Judgement:
         if not log.is_read:  # A malformed record is an error, even after a fault.
             all(self.log.blocks())
         notes = ["The log counts actions from 1; this report counts them from 0."] * log.first_action
-        if held.is_mismatch and self.instead is None:
+        if findings and findings[0].kind != Kind.LOST_WEIGHT and held.is_mismatch and self.instead is None:
             notes.append("It matches no variant: none of " + ", ".join(VARIANTS) + ", at any constant or 1/√t rate.")
-            if clears(replace(model, rounding=Rounding("float32")), log.blocks()) == np.inf:
+        single = replace(model, rounding=Rounding("float32"))
+        if held.reach < np.inf and not self.instead and single.rounding not in self._roundings:
+            if clears(single, log.blocks()) == np.inf:
                 notes.append("The error is within float32 rounding; if any part runs in float32, state that dtype.")
         digits = "full precision" if log.printing.digits == FULL else f"{log.printing.digits} digits"
         size = f"Exp3 with k = {shape.k}" if shape.is_exp3 else f"k = {shape.k}, M = {shape.M}"
         return AuditReport(
-            variant=model.rule.variant.name,
-            algorithm=model.description if model.is_pinned("eta") else None,
+            algorithm=model.description,
+            is_pinned=model.is_pinned("eta"),
             fitted=tuple("delta" if name == "confidence" else name for name in model.fitted),
             dtype=model.rounding.dtype,
             rounds=log.rounds,
             scope=f"{log.rounds:,} round{'s' * (log.rounds > 1)}, {size}, logged to {digits}",
             findings=findings,
             matches_instead=self.instead.model.description if self.instead else None,
-            doubt=held.doubt,
+            doubt="no parameters were found that fit; state them" if self._is_unfitted else held.doubt,
             worst=held.tally.worst,
             series=held.tally.series,
             notes=tuple(notes),
         )
 
-    def _best(self, algorithm: Exp4, *, fit: bool = True, beyond: int = 0) -> Examination:
+    def _best(self, algorithm: Exp4, fit: bool) -> Examination:
         """The first reading of the log that matches, or else the one that matches longest."""
         tried = []
-        for model in self._readings(algorithm, fit, beyond):
-            is_hopeless = beyond and clears(model, [self._head()]) < beyond
-            examination = Examination(model, [self._head()] if is_hopeless else self.log.blocks())
+        for model in self._readings(algorithm, fit):
+            examination = Examination(model, self.log.blocks())
             if examination.reach == np.inf:
                 return examination
             tried.append((examination, self.log.first_action))
@@ -129,7 +140,7 @@ class Judgement:
         )
         return best
 
-    def _readings(self, algorithm: Exp4, fit: bool, beyond: int) -> Iterator[Model]:
+    def _readings(self, algorithm: Exp4, fit: bool, all_of: int = 0) -> Iterator[Model]:
         """Each model that the log may be held against, with the log's actions numbered to suit it."""
         try:
             n = self._n
@@ -139,17 +150,18 @@ class Judgement:
         for rounding, first_action in product(self._roundings, self.log.possible_first_actions):
             self.log.first_action = first_action
             for model in models(algorithm, self.log.shape, n, rounding, fit=fit):
-                yield (found := self._fitted(model, beyond and beyond + CONFIRMING_ROUNDS))
-                if found.widened.parameters != found.parameters:
-                    yield found.widened
+                found, explains = self._fitted(model, all_of)
+                yield found
+                if model.fitted and (explains or found.is_pinned(*model.fitted)):
+                    yield found.with_parameters(**found.bounds)
 
-    def _fitted(self, model: Model, all_of: int) -> Model:
+    def _fitted(self, model: Model, all_of: int) -> tuple[Model, bool]:
         head = self._head()
-        found, ran_out = fitted(model, head[: first(head.is_broken)], all_of=all_of)
-        if ran_out and not found.is_pinned(*model.fitted) and len(head) == self.log.block_rounds:
+        found, explains = fitted(model, head[: first(head.is_broken)], all_of=all_of)
+        if explains and not found.is_pinned(*model.fitted) and len(head) == self.log.block_rounds:
             longer = reduce(add, islice(self.log.blocks(), MOST_FITTED_BLOCKS))
-            found = fitted(model, longer[: first(longer.is_broken)], all_of=all_of)[0]
-        return found
+            return fitted(model, longer[: first(longer.is_broken)], all_of=all_of)
+        return found, explains
 
     def _head(self) -> Block:
         if self.log.first_action not in self._heads:
@@ -170,8 +182,8 @@ def diagnosed(scene: Scene, instead: Model | None) -> Finding:
     if name == model.rule.variant.name:
         if not scene.has_moved:
             return scene.finding(Kind.WRONG_DISTRIBUTION, "γ is not the stated one")
-        return scene.finding(Kind.WRONG_UPDATE, "the parameters are not the stated ones")
-    if name == "ix" and gamma[1] < HIDDEN:
+        return scene.wrong_propensity() or scene.finding(Kind.WRONG_UPDATE, "the parameters are not the stated ones")
+    if name == "ix" and gamma[1] < HIDDEN * instead.eta:
         return scene.finding(Kind.HIDDEN_FLOOR, f"the update divides by P + {sum(gamma) / 2:.3g}")
     if name == "auer" and gamma[0] == 0:
         return scene.finding(Kind.WRONG_UPDATE, "the update estimates rewards, with no exploration, and not losses")

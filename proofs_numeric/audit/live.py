@@ -103,13 +103,13 @@ class _LiveAudit:
                 )
             if opening.held.is_mismatch and not opening.instead:
                 break  # No model can follow this code, so harder runs would show nothing more.
-            scenarios = list(hard_scenarios(model, self._n, is_longest=shape is shapes[-1]))
+            scenarios = list(hard_scenarios(model, self._n, is_first=not index, is_last=shape is shapes[-1]))
             for done, (name, scenario) in enumerate(scenarios * model.is_pinned("eta")):
                 self._progress(name, (index + done / len(scenarios)) / len(shapes))
                 game = self._played(scenario, shape)
                 examined.append(examination := _examined(model, game.records))
-                if finding := examination.breakdown or self._new_mismatch(examination.scene):
-                    self._keep(finding, name, game, model)
+                if found := examination.breakdown or self._new_mismatch(examination.scene):
+                    self._keep(found, name, game, model)
         main = next((report for report in reports if report.findings), reports[-1])
         tallies = [each.tally for each in examined if each.tally.worst]
         shown = max(tallies, key=lambda tally: tally.rounds, default=None)
@@ -120,7 +120,7 @@ class _LiveAudit:
         return replace(
             main,
             rounds=self._rounds,
-            scope=f"{self._rounds:,} rounds in {self._runs:,} runs with {sizes}",
+            scope=f"{self._rounds:,} rounds in {self._runs:,} run{'s' * (self._runs > 1)} with {sizes}",
             findings=tuple(self._findings.values()),
             doubt=next((report.doubt for report in reports if report.doubt), None),
             worst=worst,

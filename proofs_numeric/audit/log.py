@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from exp4_exact.errors import InputError, quoted
+from exp4_exact.errors import InputError
 from exp4_exact.progress import Progress, silent
 from proofs_numeric.audit.block import Array, Block, Bounds, Shape, around
-from proofs_numeric.audit.columns import Columns, refuse
+from proofs_numeric.audit.columns import CHUNK, Columns, Table, refuse
 from proofs_numeric.audit.printing import FULL, Printing
 from proofs_numeric.audit.records import Numbered, Record, read_records
 
@@ -25,7 +25,7 @@ Source = str | os.PathLike[str] | Iterable[Record]
 MOST_ACTIONS_OR_EXPERTS = 256
 MOST_ADVICE = 4096
 BLOCK_ROUNDS, BLOCK_ENTRIES = 2048, 2**19
-TYPED_DIGITS = 3  # Rewards and advice this short, such as 0.75, were chosen so and not rounded.
+TYPED_DIGITS = 3
 ROW_ROUNDING = 1e-6
 
 
@@ -47,7 +47,7 @@ class Log:
             self._columns = Columns(top[0])
             given = [field for field in ("p", "propensity") if field in self._columns]
             self._p = max(given, key=lambda field: len(self._columns.shapes[field]))
-            self.shape = self._shape(top)
+            self.shape = self._shape(next(self._tables(1)))
             self.possible_first_actions = (0,) if is_ours else self._possible_first_actions()
         self.first_action, self.is_read = self.possible_first_actions[0], False
         self.block_rounds = min(BLOCK_ROUNDS, BLOCK_ENTRIES // (self.shape.M * max(self.shape.k, self.shape.M)))
@@ -65,9 +65,9 @@ class Log:
     def blocks(self) -> Iterator[Block]:
         done = 0
         with self._located():
-            for records in self._chunks(self.block_rounds):
-                yield self._block(records, np.arange(done + 1, done + len(records) + 1))
-                done += len(records)
+            for table in self._tables(self.block_rounds):
+                yield (block := self._block(table, done + 1 + np.arange(len(table["line"]))))
+                done += len(block)
         self.rounds, self.is_read = done, True
 
     def _records(self) -> Iterator[Numbered]:
@@ -75,10 +75,8 @@ class Log:
             return read_records(self._source, self._progress)
         return enumerate(self._source, 1)
 
-    def _chunks(self, size: int) -> Iterator[list[Numbered]]:
-        records = self._records()
-        while chunk := list(islice(records, size)):
-            yield chunk
+    def _tables(self, size: int) -> Iterator[Table]:
+        return self._columns.tables(self._records(), size)
 
     @contextmanager
     def _located(self) -> Iterator[None]:
@@ -87,86 +85,86 @@ class Log:
         except InputError as error:
             raise InputError(f"{self._source}: {error}" if isinstance(self._source, Path) else str(error)) from None
 
-    def _shape(self, top: Sequence[Numbered]) -> Shape:
+    def _shape(self, top: Table) -> Shape:
         shapes = self._columns.shapes
         if "advice" in shapes:
             M, k = shapes["advice"]
         elif sizes := shapes[self._p] or shapes.get("q"):
             k = M = sizes[0]
         else:  # Exp3 starts uniform.
-            propensity = self._columns.read(self._p, top)[0]
+            propensity = top[self._p][0]
             k = M = max(round(1 / propensity), 2) if 1e-9 < propensity <= 1 else 2
         if not 2 <= min(k, M) <= max(k, M) <= MOST_ACTIONS_OR_EXPERTS or ("advice" in shapes and M * k > MOST_ADVICE):
             limits = f"k and M may be from 2 to {MOST_ACTIONS_OR_EXPERTS}, with {MOST_ADVICE:,} entries of advice"
-            raise InputError(f"line {top[0][0]}: k = {k:,} and M = {M:,}; {limits}")
+            raise InputError(f"line {top['line'][0]}: k = {k:,} and M = {M:,}; {limits}")
         for field, size, of in ((self._p, k, "actions"), ("q", M, "experts")):
             if shapes.get(field) not in (None, (), (size,)):
                 hint = "" if "advice" in shapes else "; a log with no advice is read as Exp3"
-                raise InputError(f"line {top[0][0]}: {field} has {shapes[field][0]} entries for {size} {of}{hint}")
+                raise InputError(f"line {top['line'][0]}: {field} has {shapes[field][0]} entries for {size} {of}{hint}")
         return Shape(k, M, "advice" not in shapes)
 
     def _possible_first_actions(self) -> tuple[int, ...]:
-        for records in self._chunks(64):
-            actions = self._columns.read("action", records)
+        for table in self._tables(CHUNK):
+            actions = table["action"]
             if len(telling := actions[(actions == 0) | (actions == self.shape.k)]):
                 return (1,) if telling.all() else (0,)
         return 0, 1
 
-    def _block(self, records: Sequence[Numbered], t: Array) -> Block:
+    def _block(self, table: Table, t: Array) -> Block:
         columns, k, M = self._columns, self.shape.k, self.shape.M
         if "round" in columns:
-            named = columns.read("round", records)
+            named = table["round"]
             if t[0] == 1:
                 self._lag = int(named[0] == 0)
-            refuse(records, named + self._lag != t, "round {} is out of turn; a log needs every round, in order", named)
-        named, last = columns.read("action", records), self.first_action + k - 1
+            refuse(table, named + self._lag != t, "round {} is out of turn; a log needs every round, in order", named)
+        named, last = table["action"], self.first_action + k - 1
         cause = f"there is no action {{}}; they are {self.first_action} to {last}"
-        refuse(records, ~np.isin(named, np.arange(self.first_action, last + 1)), cause, named)
+        refuse(table, ~np.isin(named, np.arange(self.first_action, last + 1)), cause, named)
         action, rounds = named.astype(np.intp) - self.first_action, np.arange(len(t))
 
         logged, slack, stray = np.zeros((k + M, len(t))), np.full((k + M, len(t)), np.inf), np.full(len(t), np.nan)
         entries: Any = slice(k) if columns.shapes[self._p] else (action, rounds)
-        logged[entries], slack[entries] = self._printed(self._p, records)
+        logged[entries], slack[entries] = self._printed(self._p, table)
         if "q" in columns:
-            logged[k:], slack[k:] = _normalised(*self._printed("q", records))
+            logged[k:], slack[k:] = _normalised(*self._printed("q", table))
         if columns.shapes[self._p] and columns.shapes.get("propensity") == ():
-            propensity, its_slack = self._printed("propensity", records)
+            propensity, its_slack = self._printed("propensity", table)
             differs = abs(propensity - logged[action, rounds]) > its_slack + slack[action, rounds] + 1e-6 * propensity
             stray[differs] = propensity[differs]
-        forced = columns.read("forced", records) == 1 if "forced" in columns else np.zeros(len(t), bool)
-        exception = np.array([_text(record.get("exception")) for _, record in records], dtype=object)
-        return Block(t, action, self._reward(records), self._advice(records), logged, slack, stray, forced, exception)
+        forced = table["forced"] == 1 if "forced" in columns else np.zeros(len(t), bool)
+        reward, advice = self._reward(table), self._advice(table)
+        return Block(t, action, reward, advice, logged, slack, stray, forced, table["exception"])
 
-    def _printed(self, field: str, records: Sequence[Numbered]) -> tuple[Array, Array]:
-        values = self._columns.read(field, records)
+    def _printed(self, field: str, table: Table) -> tuple[Array, Array]:
+        values = table[field]
         return values, self._printing[field].slack(values)
 
-    def _input(self, field: str, records: Sequence[Numbered]) -> tuple[Array, Array]:
-        """Rewards or advice, which unlike probabilities are often short and exact."""
-        values, slack = self._printed(field, records)
-        printing = self._printing[field]
-        misses_one = field == "advice" and not np.allclose(values.sum(1), 1)
-        if printing.digits <= TYPED_DIGITS and not misses_one:
-            slack = printing.slack(values, at_least=self.printing.digits)
-        is_full = printing.digits == FULL or (printing.digits <= TYPED_DIGITS and self.printing.digits == FULL)
-        return values, slack * (values != np.rint(values)) if is_full or not printing.digits else slack
+    def _input(self, field: str, table: Table) -> tuple[Array, Array]:
+        """Rewards or advice. Values that are short or recur, such as 0.75, were chosen so and not rounded."""
+        values, slack = self._printed(field, table)
+        printing, digits = self._printing[field], self._printing[field].digits
+        is_typed = digits <= TYPED_DIGITS or (digits < FULL and 2 * len(np.unique(values)) <= values.size)
+        if is_typed and (field != "advice" or abs(values.sum(1) - 1).max() < 1e-12):
+            digits = max(digits, self.printing.digits)
+            slack = printing.slack(values, at_least=digits)
+        return values, slack * (values != np.rint(values)) if digits == FULL or not printing.digits else slack
 
-    def _reward(self, records: Sequence[Numbered]) -> Bounds:
+    def _reward(self, table: Table) -> Bounds:
         field = "reward" if "reward" in self._columns else "loss"
-        values, slack = self._input(field, records)
-        refuse(records, ~((values >= 0) & (values <= 1)), f"the {field} {{}} is not a number in [0, 1]", values)
+        values, slack = self._input(field, table)
+        refuse(table, ~((values >= 0) & (values <= 1)), f"the {field} {{}} is not a number in [0, 1]", values)
         return np.minimum(around(values if field == "reward" else 1 - values, slack), 1)
 
-    def _advice(self, records: Sequence[Numbered]) -> Bounds | None:
+    def _advice(self, table: Table) -> Bounds | None:
         if self.shape.is_exp3:
             return None
-        advice, slack = self._input("advice", records)
+        advice, slack = self._input("advice", table)
         least = advice.min((0, 1))
-        refuse(records, ~(least >= 0), "the advice has {}, which is no probability", least)
+        refuse(table, ~(least >= 0), "the advice has {}, which is no probability", least)
         totals = advice.sum(1)
         excess = abs(totals - 1) - np.minimum(slack.sum(1), 0.02)
         worst = np.take_along_axis(totals, excess.argmax(0)[None], 0)[0]
-        refuse(records, ~(excess.max(0) <= ROW_ROUNDING), "a row of the advice sums to {}, not 1", worst)
+        refuse(table, ~(excess.max(0) <= ROW_ROUNDING), "a row of the advice sums to {}, not 1", worst)
         # Code may or may not divide a row by its sum, so the bounds hold both.
         return around(advice, slack + advice * abs(1 / totals - 1)[:, None])
 
@@ -178,7 +176,3 @@ def _normalised(weights: Array, slack: Array) -> tuple[Array, Array]:
     shares = weights / np.maximum(total, np.finfo(float).tiny)
     spread = np.where(total > total_slack, (slack + shares * total_slack) / (total - total_slack), np.inf)
     return np.where(is_raw, shares, weights), np.where(is_raw, spread, slack)
-
-
-def _text(cell: object) -> str:
-    return quoted(cell, 200)[1:-1] if isinstance(cell, str) and cell.strip() else ""

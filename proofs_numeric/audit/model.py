@@ -66,13 +66,14 @@ class Model:
 
     @cached_property
     def description(self) -> Description:
-        found: dict[str, Any] = {name: Enclosure.of_floats(*self.bounds[name]) for name in self.fitted}
+        spans = self.bounds if self.is_pinned("eta") else self.parameters
+        found: dict[str, Any] = {name: Enclosure.of_floats(*spans[name]) for name in self.fitted}
         if "confidence" in found:
             found["delta"] = ROUGH.div(ROUGH.constant(Setting(self.rule, 1).M.node), ROUGH.exp(found["confidence"]))
         stand_ins: dict[str, Any] = {"gamma": lambda _: 0, "delta": None}
         stated = Description.of(replace(self.rule, **{name: stand_ins[name] for name in found.keys() & stand_ins}), 15)
         if "eta" in found:
-            lo, hi = self.bounds["eta"]
+            lo, hi = spans["eta"]
             if self.rule.is_schedule and lo <= float(anytime(Setting(self.rule, 1)).value_in(ROUGH)) <= hi:
                 stated = replace(stated, rate="anytime")
             if stated.gamma is not None and self.rule.gamma is self.rule.variant.gamma:

@@ -9,6 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
+import orjson
+
 from exp4_exact.errors import InputError, quoted
 from exp4_exact.progress import Progress
 
@@ -73,19 +75,26 @@ def _lines(file: TextIO, progress: Progress) -> Iterator[str]:
 
 
 def _json_records(lines: Iterable[str]) -> Iterator[Numbered]:
-    decode = json.JSONDecoder().raw_decode
     for number, line in enumerate(lines, 1):
-        if not (line := line.strip()):
-            continue
         try:
-            record, end = decode(line)
-        except RecursionError:
-            raise InputError(f"line {number}: brackets are nested too deeply; a record needs three levels") from None
-        except ValueError as error:
-            raise InputError(f"line {number}: not valid JSON: {getattr(error, 'msg', 'too many digits')}") from None
-        if end < len(line) or type(record) is not dict:
-            raise InputError(f"line {number}: expected one JSON object, not {quoted(line)}")
+            record = orjson.loads(line)
+        except ValueError:
+            if line.isspace():
+                continue
+            record = _as_python_writes_it(line, number)
+        if type(record) is not dict:
+            raise InputError(f"line {number}: expected a JSON object, not {quoted(line.strip())}")
         yield number, record
+
+
+def _as_python_writes_it(line: str, number: int) -> object:
+    """NaN and Infinity are not JSON, but `json.dumps` writes them, and they are findings."""
+    try:
+        return json.loads(line)
+    except RecursionError:
+        raise InputError(f"line {number}: brackets are nested too deeply; a record needs three levels") from None
+    except ValueError as error:
+        raise InputError(f"line {number}: not valid JSON: {getattr(error, 'msg', 'too many digits')}") from None
 
 
 def _delimiter(line: str) -> str | None:

@@ -23,6 +23,7 @@ from proofs_numeric.audit.narrowing import Narrowing
 SHARP = 1e-7  # Weights that are known this well need no narrowing.
 MOST_PASSES = 12
 SHORTEST_STRETCH = 32
+NEAR = 2
 MOST_DRIFT = 0.5  # Narrowing works poorly on ratios that have drifted further.
 
 
@@ -30,11 +31,11 @@ MOST_DRIFT = 0.5  # Narrowing works poorly on ratios that have drifted further.
 class State:
     gaps: Array  # Upper bounds on η₁(L_j − L_m), at [m, j].
     losses: Array  # Roughly η₁L_m: the size of what the implementation adds to.
-    deepest: Array  # The furthest that each log weight has been behind the leader's.
+    has_sunk: Array  # Whether each weight has underflowed since it was last near the lead.
 
     @classmethod
     def initial(cls, M: int) -> State:
-        return cls(np.zeros((M, M)), np.zeros(M), np.zeros(M))
+        return cls(np.zeros((M, M)), np.zeros(M), np.zeros(M, bool))
 
 
 class Stretch:
@@ -93,8 +94,10 @@ class Stretch:
         return self.model.formulas.distribution(self._values | {"behind": np.zeros_like(self.behind)})
 
     def state_after(self, rounds: int) -> State:
-        deepest = np.maximum(self.start.deepest, self.behind[1, :, :rounds].max(-1, initial=0))
-        return State(self.gaps[..., rounds], self.start.losses + self.steps[0, :, :rounds].sum(-1), deepest)
+        behind, t = self.behind[1, :, :rounds], self.block.t[:rounds]
+        sank, led = ((when * t).max(-1, initial=0) for when in (behind > self.model.rounding.underflow, behind < NEAR))
+        has_sunk = np.where(sank == led, self.start.has_sunk, sank > led)
+        return State(self.gaps[..., rounds], self.start.losses + self.steps[0, :, :rounds].sum(-1), has_sunk)
 
     def _fits(self) -> int:
         """How many rounds, from the first, a correct implementation could have logged."""

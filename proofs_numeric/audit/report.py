@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from exp4_exact.description import Description
-from exp4_exact.display import Cell, Displayed, Marked, Sheet, Table, Tone, headline
+from exp4_exact.display import Cell, Displayed, Marked, Sheet, Tone, headline
+from exp4_exact.errors import InputError
+from exp4_exact.files import whole_file
 from proofs_numeric.audit.findings import Finding
 from proofs_numeric.audit.rounding import Rounding
 from proofs_numeric.audit.tally import Point
@@ -21,13 +24,13 @@ _SYMBOLS = {"eta": "η", "gamma": "γ", "delta": "δ"}
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class AuditReport(Displayed):
-    """`algorithm` is None where no parameters could be fitted. `doubt` says why a fault could have been missed.
+    """`is_pinned` is false where the `fitted` parameters are only a guess. `doubt` says why a fault could have been missed.
 
     `series` has a few hundred points, for plotting. `scope` says what was audited.
     """
 
-    variant: str
-    algorithm: Description | None
+    algorithm: Description
+    is_pinned: bool
     fitted: tuple[str, ...]
     dtype: str
     rounds: int
@@ -59,17 +62,22 @@ class AuditReport(Displayed):
     @property
     def held_against(self) -> str:
         names = " and ".join(", ".join(_SYMBOLS[name] for name in self.fitted).rsplit(", ", 1))
-        if self.algorithm is None:
-            return f"{self.variant}, with no {names} found that fits"
+        if not self.is_pinned:
+            return f"{self.algorithm} (a guess: {names} could not be fitted)"
         return f"{self.algorithm} ({names} fitted)" if names else str(self.algorithm)
+
+    def save(self, path: str | os.PathLike[str], *, command: str = "AuditReport.save") -> None:
+        """Write a web page that needs no network, with the error and the allowance plotted by round."""
+        from proofs_numeric.audit.page import page
+
+        with whole_file(checked_suffix(path)) as file:
+            file.write(page(self, command))
 
     def to_json(self) -> dict[str, Any]:
         blank = dict.fromkeys(("eta", "gamma"))
         return {
             "verdict": self.verdict,
-            "variant": self.variant,
-            **blank,
-            **(self.algorithm.to_json(JSON_DIGITS) if self.algorithm else {}),
+            **blank | self.algorithm.to_json(JSON_DIGITS) | ({} if self.is_pinned else dict.fromkeys(self.fitted)),
             "fitted": list(self.fitted),
             "dtype": self.dtype,
             "rounds": self.rounds,
@@ -83,23 +91,28 @@ class AuditReport(Displayed):
             "notes": list(self.notes),
         }
 
-    def sheet(self) -> Sheet:
-        sheet: list[Cell | Table] = [headline(self.verdict, self.held_against, TONES[self.verdict])]
-        sheet.append(f"{self.scope}, held to {self.dtype} rounding.")
-        if self.worst:
-            error, ulps = self.worst.error, self.worst_ulps
-            sheet.append(
-                f"Worst relative error: {error:.2g} ({ulps:.2g} ulps), where {self.worst.allowance:.2g} is allowed."
-            )
+    @property
+    def summary(self) -> list[str]:
+        """The sentences between the verdict and the findings."""
+        lines = [f"{self.scope}, held to {self.dtype} rounding."]
+        if self.worst and self.is_pinned:
+            error = f"{self.worst.error:.2g} ({self.worst_ulps:.2g} ulps)"
+            lines.append(f"Worst relative error: {error}, where {self.worst.allowance:.2g} is allowed.")
         if self.verdict == "undecided":
-            sheet.append(f"This cannot tell: {self.doubt}.")
+            lines.append(f"This cannot tell: {self.doubt}.")
         if self.matches_instead:
-            sheet.append(headline("Matches instead", str(self.matches_instead)))
-        sheet += self.notes
+            lines.append(f"It matches instead: {self.matches_instead}.")
+        return [*lines, *self.notes]
+
+    def sheet(self) -> Sheet:
+        sheet: list[Cell] = [headline(self.verdict, self.held_against, TONES[self.verdict]), *self.summary]
         for finding in self.findings:
             sheet += ["", Marked(str(finding.kind), "bad", f" in round {finding.round:,}: {finding.evidence}.")]
-            if shown := finding.reproduction:
-                saved = f", saved as {shown.path}" if shown.path else ""
-                sheet.append(f"Found by {shown.scenario}, on a path of probability {shown.probability}{saved}.")
-            sheet.append(finding.cure)
+            sheet += [str(finding.reproduction), finding.cure] if finding.reproduction else [finding.cure]
         return sheet
+
+
+def checked_suffix(path: str | os.PathLike[str]) -> str | os.PathLike[str]:
+    if not os.fspath(path).lower().endswith((".html", ".htm")):
+        raise InputError(f"{path}: the report is a web page; end its name in .html")
+    return path

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from exp4_exact.arithmetic.batch import TINY
 from exp4_exact.errors import InputError, quoted
 from proofs_numeric.audit.block import Array, Bounds
 
@@ -46,5 +47,5 @@ class Rounding:
     def readout(self, bounds: Bounds, leader_size: Array, terms: int) -> Bounds:
         """Probabilities, widened by the rounding that turns a state into them. It does not accumulate."""
         factor = np.exp(self.unit * (2 * leader_size + terms + 8))
-        flushed = terms * float(np.finfo(self.dtype).smallest_normal)
+        flushed = terms * max(float(np.finfo(self.dtype).smallest_normal), 4 * TINY)
         return np.stack([np.maximum(bounds[0] / factor - flushed, 0), bounds[1] * factor + flushed])

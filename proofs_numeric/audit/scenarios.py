@@ -25,8 +25,8 @@ def random_rounds(game: Game, rounds: int = SHORT) -> None:
         game.play(game.random.random(game.shape.k).tolist())
 
 
-def hard_scenarios(model: Model, n: int, *, is_longest: bool) -> Iterator[tuple[str, Scenario]]:
-    """Short ones first. The longest run is played on one shape only."""
+def hard_scenarios(model: Model, n: int, *, is_first: bool, is_last: bool) -> Iterator[tuple[str, Scenario]]:
+    """Short ones first. Each long one is played on one shape only: the first or the last."""
     k = model.rule.k
     for path in islice(product(range(k), repeat=max(int(math.log(MOST_PATHS, k)), 1)), max(MOST_PATHS, k)):
         yield "the paths of a small instance", partial(_path, path)
@@ -35,9 +35,9 @@ def hard_scenarios(model: Model, n: int, *, is_longest: bool) -> Iterator[tuple[
         yield "rare advice", _rare_advice
     yield "rare actions", _rare_actions
     yield "equal rewards", _equal_rewards
-    if is_longest:
+    if is_last:
         yield "a long random run", partial(random_rounds, rounds=n)
-    if not is_longest or k == 2:
+    if is_first:
         yield "a one-sided run", _one_sided
         yield "a reversal of the best expert", partial(_reversal, model)
 

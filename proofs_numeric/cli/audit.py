@@ -1,4 +1,7 @@
+import importlib
 import re
+import shlex
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,12 +37,16 @@ def audit(
     save: Annotated[
         Path | None, Option(metavar="FOLDER", help="Live: where reproductions go. Left out: a temporary folder.")
     ] = None,
+    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Also write report.html.")] = None,
     json: options.Json = False,
 ) -> None:
     """Audit floating-point code against the exact algorithm. Parameters that are left out are fitted."""
     from proofs_numeric.audit import audit_live, audit_log, with_saved_logs
     from proofs_numeric.audit.live import HORIZON
+    from proofs_numeric.audit.report import checked_suffix
 
+    if output:
+        checked_suffix(output)
     with working() as progress:
         algorithm = options.algorithm_from(eta, variant, gamma, delta)
         if Path(target).exists() or not re.fullmatch(r".+:\w+", target):
@@ -50,14 +57,13 @@ def audit(
                 _adapter(target), algorithm, dtype=dtype, n=horizon or HORIZON, seed=seed, progress=progress, **sizes
             )
             report = with_saved_logs(report, save)
+    if output:
+        report.save(output, command=shlex.join(["exp4-exact", *sys.argv[1:]]))
     show(report, json)
     raise Exit(report.exit_code)
 
 
 def _adapter(target: str) -> Any:
-    import importlib
-    import sys
-
     place, _, name = target.rpartition(":")
     if place.endswith(".py"):
         module: object = load_module(Path(place))

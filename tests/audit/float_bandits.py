@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from exp4_exact import Exp4
+
 
 class Bandit:
     """Correct in each `style`: it keeps cumulative losses or rewards, log weights, or normalised weights."""
@@ -199,3 +201,15 @@ def logged(kind, n, *, k=3, M=4, seed=0, advice="dense", rewards=None, actions=N
             records.append(record if is_exp3 else record | {"advice": printed(matrix)})
             bandit.update(action, reward)
     return records
+
+
+def stated(kind):
+    """The algorithm that a class is meant to be."""
+    delta = kind.delta if kind.variant == "exp4p" else None
+    return Exp4(kind.eta, variant=kind.variant, gamma=kind.gamma or None, delta=delta)
+
+
+def first_difference(records, twins, field="p"):
+    """The first round in which two runs along the same actions log visibly different numbers."""
+    pairs = enumerate(zip(records, twins, strict=True), 1)
+    return next(t for t, (a, b) in pairs if not np.allclose(a[field], b[field], rtol=1e-11, atol=1e-290))

@@ -1,0 +1,239 @@
+"""Logs as people save them, logs that are malformed, and the command's output."""
+
+import json
+import time
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from float_bandits import Bandit, DoubledFrom, logged, made
+
+from exp4_exact import Exp4, InputError
+from proofs_numeric.audit import Recorder, audit_log
+from proofs_numeric.audit.printing import Printing
+
+GOOD, BAD = (logged(kind, 40, k=3, M=2) for kind in (Bandit, made(DoubledFrom, start=30)))
+
+
+def lines(records, change=lambda record: record):
+    return "".join(json.dumps(change(record)) + "\n" for record in records)
+
+
+def cells(records, convert):
+    return pd.DataFrame([record | {name: convert(record[name]) for name in ("p", "advice")} for record in records])
+
+
+def wide(records, base=0):
+    def spread(r):
+        p = {f"p_{i + base}": x for i, x in enumerate(r["p"])}
+        advice = {f"advice_{m + base}_{i + base}": x for (m, i), x in np.ndenumerate(r["advice"])}
+        return {"action": r["action"] + base, "reward": r["reward"]} | p | advice
+
+    return pd.DataFrame(map(spread, records))
+
+
+def renamed(r):
+    return {
+        "Action": r["action"],
+        "cost": 1 - r["reward"],
+        "propensity_score": r["p"][r["action"]],
+        " ADVICE": r["advice"],
+    }
+
+
+def numpy_scalars(values):
+    return [numpy_scalars(row) for row in values] if isinstance(values, list) else np.float64(values)
+
+
+FORMS = {
+    "json": lines,
+    "json, BOM, CRLF and blank lines": lambda rs: "\ufeff\r\n" + lines(rs).replace("\n", "\r\n \r\n"),
+    "json, numbers as strings": lambda rs: lines(
+        rs, lambda r: {k: np.array(v).astype(str).tolist() for k, v in r.items()}
+    ),
+    "json, other names": lambda rs: lines(rs, renamed),
+    "json, actions from 1": lambda rs: lines(rs, lambda r: r | {"action": r["action"] + 1}),
+    "pandas json": lambda rs: pd.DataFrame(rs).to_json(orient="records", lines=True),
+    "pandas lists, index, float actions": lambda rs: pd.DataFrame(rs).astype({"action": float}).to_csv(),
+    "pandas arrays": lambda rs: cells(rs, np.array).to_csv(),
+    "pandas NumPy scalars": lambda rs: cells(rs, numpy_scalars).to_csv(),
+    "pandas lists of arrays": lambda rs: cells(rs, lambda x: list(np.array(x))).to_csv(),
+    "pandas other names": lambda rs: pd.DataFrame(map(renamed, rs)).to_csv(),
+    "columns": lambda rs: wide(rs).to_csv(index=False),
+    "columns in another order": lambda rs: wide(rs).iloc[:, ::-1].to_csv(index=False),
+    "five decimals": lambda rs: wide(rs).to_csv(float_format="%.5f"),
+    "six significant digits": lambda rs: wide(rs).to_csv(float_format="%g"),
+    "R": lambda rs: (
+        wide(rs, 1).rename(columns=lambda name: name.replace("_", ".")).to_csv(quoting=2, float_format="%.15g")
+    ),
+    "semicolons and decimal commas": lambda rs: wide(rs).to_csv(sep=";", decimal=","),
+    "decimal commas in lists": lambda rs: cells(rs, np.array).to_csv(sep=";").replace(".", ","),
+    "tabs": lambda rs: wide(rs).to_csv(sep="\t"),
+    "title, case and spaces": lambda rs: (
+        "Run 7, Monday\n\n" + wide(rs).rename(columns=lambda n: f" {n.upper()} ").to_csv()
+    ),
+    "csv, BOM, CRLF and empty rows": lambda rs: (
+        "\ufeff" + wide(rs).to_csv(index=False, lineterminator="\r\n\r\n,,\r\n")
+    ),
+}
+
+
+@pytest.fixture
+def log(tmp_path):
+    def write(text):
+        (path := tmp_path / "log").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_gives_the_clean_result(form, log):
+    good = audit_log(log(FORMS[form](GOOD)), Exp4(0.1))
+    assert (good.verdict, good.rounds) == ("consistent", 40)
+    spoilt = [*GOOD[:30], *({**record, "p": record["p"][::-1]} for record in GOOD[30:32])]
+    spoilt[30]["p"] = [0.9, 0.05, 0.05]
+    assert audit_log(log(FORMS[form](spoilt)), Exp4(0.1)).first_fault.round == 31
+
+
+def test_a_data_frame_is_a_log():
+    assert audit_log(pd.DataFrame(BAD), Exp4(0.1)).first_fault.round == 31
+
+
+def test_actions_that_could_count_from_either_0_or_1_are_tried_both_ways():
+    records = logged(Bandit, 12, actions=lambda t, P: t % 2)
+    report = audit_log([record | {"action": record["action"] + 1} for record in records], Exp4(0.1))
+    assert report.verdict == "consistent"
+    assert "counts actions from 1" in repr(report)
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        lambda x: float(f"{x:.6f}"),
+        lambda x: float(f"{x:.4g}"),
+        lambda x: float(f"{x:.15f}"),
+        lambda x: float(np.float32(round(x, 5))),
+        lambda x: float(f"{x:.8e}" if hash(x) % 2 or x < 1e-4 else f"{x:.8f}"),
+    ],
+)
+def test_the_slack_covers_what_printing_did(printed):
+    truth = np.random.default_rng(0).random(3000) ** np.repeat([1, 10, 100], 1000)
+    values = np.array([printed(x) for x in truth.tolist()])
+    slack = Printing().slack(values)
+    assert (abs(values - truth) <= slack + 6e-8 * values * (values == values.astype(np.float32))).all()
+    assert np.median(slack[:1000]) < 5 * np.median(abs(values - truth)[:1000]) + 1e-14
+
+
+@pytest.mark.parametrize("field", ["p", "q"])
+@pytest.mark.parametrize("value", [float("nan"), None, -1e-3, float("inf")])
+@pytest.mark.parametrize("form", ["json", "pandas lists, index, float actions"])
+def test_nan_or_a_negative_number_is_a_finding(field, value, form, log):
+    records = logged(Bandit, 9, fields=("p", "q"))
+    records[6][field][1] = value
+    fault = audit_log(log(FORMS[form](records)), Exp4(0.1)).first_fault
+    assert (fault.round, fault.entry) == (7, f"{field}[1]")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (json.dumps(GOOD[0])[:-9], "not valid JSON"),
+        ("[1, 2]", "expected a JSON object"),
+        (json.dumps({"action": 0, "p": GOOD[0]["p"]}), "there is no 'reward'"),
+        *[
+            (json.dumps(GOOD[0] | change), cause)
+            for change, cause in [
+                ({"action": 7}, "there is no action 7"),
+                ({"action": 0.5}, "there is no action 0.5"),
+                ({"reward": 1.5}, "the reward 1.5 is not a number in"),
+                ({"reward": None}, "the reward nan is not"),
+                ({"reward": "high"}, "cannot read reward: 'high'"),
+                ({"p": [0.5, 0.5]}, "p should be 3 numbers"),
+                ({"p": "[0.1 ... 0.2]"}, "p was shortened"),
+                ({"advice": [[1, 0, 0], [1, 0]]}, "cannot read advice"),
+                ({"advice": [[1, 0, 0], [0.5, 0.2, 0.2]]}, "a row of the advice sums to 0.9"),
+                ({"advice": [[1, 0, 0], [1.5, -0.5, 0]]}, "the advice has -0.5"),
+            ]
+        ],
+        (json.dumps(GOOD[0] | {"reward": 2}).replace('": 2,', '": 1e999999999,'), "the reward inf"),
+        ('{"reward": ' + "1" * 10**6 + "}", "not valid JSON"),
+        ('{"p": ' + "[" * 100_000, "brackets are nested too deeply"),
+        ("x" * 2**21, "a line may have"),
+    ],
+    ids=lambda text: text[-24:],
+)
+def test_a_malformed_record_names_its_line_even_after_a_fault(line, cause, log, cli):
+    start = time.process_time()
+    outcome = cli("audit", log(lines(BAD) + "\n" + line + "\n"), "--eta", 0.1)
+    assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert f"line 42: {cause}" in outcome.err
+    assert time.process_time() - start < 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "found neither"),
+        ("action,reward,p\n", "no rounds"),
+        ("action,p\n0,0.5\n", "line 2: there is no reward or loss"),
+        ("action,reward,p,p\n0,1,0.5,0.5\n", "'p' is given twice"),
+        ("action,arm,reward,p\n0,1,1,0.5\n", "both give action"),
+        ("action,reward,p_0,p_2\n0,1,0.5,0.5\n", "have a gap"),
+        ('action,reward,p\n0,1,"[0.5\n 0.5]"\n0,1\n', "line 4: expected 3 cells and found 2"),
+        ("action,reward,p\n0,1,0,5\n", "line 2: expected 3 cells and found 4"),
+        ("round,action,reward,p\n1,0,1,0.5\n3,0,1,0.5\n", "line 3: round 3 is out of turn"),
+        ("action,reward,p\n0,1,0.5\n2,1,0.5\n", "line 3: there is no action 2"),
+        ("action,reward,p\n0,1,0.001\n", "k and M may be from 2 to 256"),
+        (json.dumps(GOOD), "this is a JSON array"),
+        (lines(GOOD).encode("utf-16"), "not UTF-8"),
+    ],
+    ids=lambda text: repr(text[-24:]),
+)
+def test_a_file_that_is_no_log_gets_a_message_with_the_cause(text, cause, log):
+    with pytest.raises(InputError, match=cause):
+        audit_log(log(text))
+
+
+def test_memory_does_not_grow_with_the_log(log):
+    peaks = []
+    for rounds in (7_000, 28_000):
+        path = log('{"action": 0, "reward": 1, "p": [0.5, 0.5], "forced": true}\n' * rounds)
+        tracemalloc.start()
+        assert audit_log(path, Exp4(0.1)).rounds == rounds
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.1 * peaks[0]
+
+
+def test_the_recorder_writes_a_log_and_never_replaces_one(tmp_path):
+    with Recorder(path := tmp_path / "run.jsonl") as record:
+        for r in GOOD:
+            record(action=np.int64(r["action"]), loss=1 - r["reward"], p=np.array(r["p"]), advice=np.array(r["advice"]))
+        assert audit_log(path, Exp4(0.1)).verdict == "consistent"
+    with pytest.raises(InputError, match="exists"):
+        Recorder(path)
+    assert audit_log(path, Exp4(0.1)).rounds == 40
+
+
+def test_the_commands_json_and_exit_codes(cli, log):
+    good = cli("audit", log(lines(GOOD)), "--json")
+    assert (good.code, good.json["verdict"], good.json["first_fault"]) == (0, "consistent", None)
+    assert float(good.json["eta"]["lo"]) <= 0.1 <= float(good.json["eta"]["hi"])
+    assert good.json["worst_error"]["ulps"] < 100
+    other = cli("audit", log(lines(GOOD)), "--eta", "1/5", "--json")
+    assert (other.code, other.json["variant"], other.json["rounds"]) == (1, "exp4", 40)
+    assert {"variant": "exp4", "gamma": None}.items() <= other.json["matches_instead"].items()
+    assert cli("audit", log(lines(GOOD[:1])), "--eta", "0.1").code == 3
+    assert cli("audit", log(lines(GOOD)), "--dtype", "float8").code == 2
+
+
+def test_the_page_plots_the_error_and_keeps_text_as_text(cli, log, tmp_path):
+    path = log(lines([*GOOD[:20], GOOD[20] | {"exception": "<script>alert(1)</script>"}]))
+    assert cli("audit", path, "--eta", 0.1, "-o", page := tmp_path / "report.html").code == 1
+    html = page.read_text()
+    assert "Exception in round 21" in html
+    assert "&lt;script&gt;alert" in html
+    assert html.count("<polyline") == 2
+    assert cli("audit", path, "-o", path).code == 2
