@@ -108,8 +108,8 @@ class Exact(Arithmetic[Real]):
         if sign_of(a) == signs.ZERO:
             return ONE
         x, above, below = self.enclose(a), self._cut_off, mpf_neg(self._cut_off)
-        low = fzero if mpf_cmp(x.low, below) < 0 else self._padded(libmp.mpf_exp, _least(x.low, above), DOWN)
-        high = finf if mpf_cmp(x.high, above) > 0 else self._padded(libmp.mpf_exp, _greatest(x.high, below), UP)
+        low = fzero if mpf_cmp(x.low, below) < 0 else self._padded(_exp, _least(x.low, above), DOWN)
+        high = finf if mpf_cmp(x.high, above) > 0 else self._padded(_exp, _greatest(x.high, below), UP)
         if not x.sign & signs.POSITIVE:
             high = _least(high, fone)
         return Enclosure(low, high, signs.EXP[x.sign])
@@ -189,6 +189,13 @@ class Exact(Arithmetic[Real]):
         exact_sum = mpf_add(value, pad if direction == UP else mpf_neg(pad))
         rounded: End = mpf_pos(exact_sum, self.bits, direction)
         return rounded
+
+
+def _exp(x: End, bits: int) -> End:
+    """mpmath takes a huge whole number by repeated squaring. A nudge far within the pad avoids that."""
+    nudged = mpf_add(x, libmp.from_man_exp(1, -bits)) if magnitude(x) > 64 else x
+    value: End = libmp.mpf_exp(nudged, bits)
+    return value
 
 
 @lru_cache(maxsize=4096)

@@ -134,7 +134,7 @@ class Polynomials:
         """p as a graph: its positive terms minus its negative ones, since sums of one sign are the fastest."""
         if p not in self._nodes:
             added, subtracted = [], []
-            for monomial, coefficient in sorted(self.coefficients(p).items(), reverse=True):
+            for monomial, coefficient in sorted(self.coefficients(self._lifted(p)).items(), reverse=True):
                 unknowns = GRAPH.product(self.powers(monomial))
                 if coefficient.sign == signs.NEGATIVE:
                     subtracted.append(GRAPH.mul(GRAPH.neg(coefficient), unknowns))
@@ -142,6 +142,12 @@ class Polynomials:
                     added.append(GRAPH.mul(coefficient, unknowns))
             self._nodes[p] = GRAPH.sub(GRAPH.sum(added), GRAPH.sum(subtracted))
         return self._nodes[p]
+
+    def _lifted(self, p: Polynomial) -> Polynomial:
+        """Σ c_m Q_m as min c + Σ (c_m − min c) Q_m. Intervals do not know that ΣQ = 1, and this tells them."""
+        if self.M and (least := min(p.get(weight, 0) for weight in self.sum_of_weights)) > 0:
+            return p - (self.sum_of_weights - 1) * least
+        return p
 
 
 def number(coefficient: Any) -> Node:

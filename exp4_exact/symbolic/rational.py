@@ -32,7 +32,9 @@ class RationalFunctions(Polynomials):
         super().__init__([node for node in nodes if is_atom(node) and node.rational is None])
         self.factors: list[Polynomial] = []
         self._ranges: dict[Hashable, Range] = {}
-        self.forms = {atom: {(): symbol} for atom, symbol in zip(self.generators, self.ring.gens, strict=True)}
+        self.forms: dict[Node, Form] = {
+            atom: {(): symbol} for atom, symbol in zip(self.generators, self.ring.gens, strict=True)
+        }
         for node in nodes:
             if node.sign == signs.ZERO:
                 self.forms[node] = {}

@@ -8,13 +8,15 @@ tasks are the same however many processes share them, and so is the result, to t
 import pickle
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from math import ceil, prod
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.batch import Batch, Batched
+from exp4_exact.arithmetic.enclosure import Real
+from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.arithmetic.node import ordered
 from exp4_exact.progress import Progress
 from proofs_numeric.checker.cases import Requirement
@@ -30,43 +32,48 @@ Task = tuple[bytes, Block]
 
 
 def walk(plan: Plan, shape: Shape, workers: Workers, progress: Progress) -> Survey:
-    requirements, batched = [floor.requirement for floor in plan.floors], Batched()
-    survey = Survey.empty(requirements)
-    block = first_block(plan, 1, batched)
+    survey, batched = Survey.empty([floor.requirement for floor in plan.floors]), Batched()
+    block = block_of(1, [plan.start(ROUGH)])
     for t, targets in enumerate(shape.head, 1):
         progress("Walking the tree", 0)
         children = survey.expand(block, Stage(plan[t], batched), batched)
         block = _merged(children, np.array(targets), plan.with_probability, batched)
+    survey.absorb(walk_below(plan, block, workers, progress))
+    return survey
+
+
+def walk_below(plan: Plan, block: Block, workers: Workers, progress: Progress) -> Survey:
+    requirements = [floor.requirement for floor in plan.floors]
     levels = {t: plan[t] for t in range(block.t, plan.depth + 1)}
     # Listing the nodes from the leaves up spares pickle a deep recursion.
     nodes = list(ordered([node for level in levels.values() for node in level.nodes()], lambda _: False))
     packed = pickle.dumps((nodes, levels, requirements))
-    leaves = {t: prod(len(levels[s].branches) for s in range(t, plan.depth)) for t in levels}
-    per_leaf = len(plan.rounds[plan.depth].supported)
-    sizes: list[int] = []
+    above, below, sizes = Survey.empty(requirements), Survey.empty(requirements), []
 
     def tasks() -> Iterator[Task]:
         waiting = _split(block, list(levels.values()))[::-1]
         while waiting:
-            size = len((top := waiting.pop()).prefixes) * leaves[top.t] * per_leaf
+            size = len((top := waiting.pop()).prefixes) * plan.leaves_below(top.t)
             if size > TASK_LEAVES and top.t < plan.depth:
-                waiting += survey.expand(top, _unpacked(packed)[0][top.t], _unpacked(packed)[2])[::-1]
+                stages, _, batched = _unpacked(packed)
+                waiting += above.expand(top, stages[top.t], batched)[::-1]
             else:
                 sizes.append(size)
                 yield packed, top
 
-    below, done = Survey.empty(requirements), 0
-    with workers.results(_finish, tasks(), is_large=shape.leaves > LARGE_LEAVES) as results:
+    leaves, done = len(block.prefixes) * plan.leaves_below(block.t), 0
+    with workers.results(_finish, tasks(), is_large=leaves > LARGE_LEAVES) as results:
         for index, result in enumerate(results):
             below.absorb(result)
-            progress("Walking the tree", (done := done + sizes[index]) / shape.leaves)
-    survey.absorb(below)
-    return survey
+            progress("Walking the tree", (done := done + sizes[index]) / leaves)
+    above.absorb(below)
+    return above
 
 
-def first_block(plan: Plan, size: int, batched: Batched) -> Block:
-    state = [Batch(np.full(size, one.lo), np.full(size, one.hi), one.sign) for one in plan.start(batched)]
-    return Block(1, state, np.empty((size, 0), np.int16))
+def block_of(t: int, states: Sequence[Sequence[Real]]) -> Block:
+    """Exact states, rounded outward. Their paths are not kept."""
+    columns = [Batch.interleaved([Batch.of(value) for value in column], 1) for column in zip(*states, strict=True)]
+    return Block(t, columns, np.empty((len(states), 0), np.int16))
 
 
 def gathered(children: Sequence[Block], entries: NDArray[np.intp]) -> Block:

@@ -9,6 +9,7 @@ from exp4_exact.progress import Progress
 MOST_BITS = 4096
 ESCALATION = 2**16  # Histories, for what the floats left open.
 ON_REQUEST = 2**21  # For more digits, or for exact arithmetic throughout.
+WIDE = 4000  # In one round.
 GLANCE = 200  # Where the paths are too many.
 
 

@@ -60,7 +60,7 @@ class Escalation:
         return Finding(self.floor, least, self._replayed(witness, exact), (ALGEBRA,), witness)
 
     def of_sample(self, hints: Sequence[Case]) -> Finding:
-        least = UNKNOWN
+        least: Real = UNKNOWN
         if (witness := self._best_of(hints)) and self.requirement.wanted != signs.REAL:
             least = self.precisions[0].min(ANY_REAL, witness.value)
         return Finding(self.floor, least, witness, (EXACT,))

@@ -6,35 +6,45 @@ range is unbounded unless the quantity is, so only a bounded quantity is ever cu
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import cache
 from itertools import islice
 
 from exp4_exact.arithmetic.enclosure import UNKNOWN, Real
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.decimals import is_tight
+from proofs_numeric.checker.batch_walk import block_of, walk_below
 from proofs_numeric.checker.effort import Effort, precisions
 from proofs_numeric.checker.merging import START, Key, Keys
+from proofs_numeric.checker.options import MOST_PATHS
 from proofs_numeric.checker.plan import Plan, Stage
 from proofs_numeric.checker.totals import Expectation
 from proofs_numeric.rounds import Rounds
+from proofs_numeric.workers import Workers
 
-WIDEST = 4096
+AT_ONCE = 4096  # Histories of a round.
 SPARE_DIGITS = 8  # Millions of cuts, each this much below the tolerance, still stay within it.
 
 
-def enclose_exactly(rounds: Rounds, expectations: Sequence[Expectation], digits: int, effort: Effort) -> list[Real]:
-    """To `digits` if the effort allows, and truly in any case."""
+def enclose_exactly(
+    rounds: Rounds, expectations: Sequence[Expectation], digits: int, effort: Effort, floats: Workers | None
+) -> list[Real]:
+    """To `digits` if the effort allows, and truly in any case.
+
+    With `floats`, a tree that grows too wide is finished in batches. Rounding errors grow from round
+    to round, so an exact start leaves them much less room.
+    """
     plan, histories = Plan(rounds, {}, expectations), effort.histories
     values: list[Real] = [UNKNOWN] * len(expectations)
     for exact in precisions(digits):
-        found, used = _walk(plan, digits, exact, replace(effort, histories=histories))
+        found, used = _walk(plan, digits, exact, replace(effort, histories=histories), floats)
         values, histories = list(map(exact.intersect, values, found)), histories - used
         if histories <= 0 or all(is_tight(value, digits) for value in values):
             break
     return values
 
 
-def _walk(plan: Plan, digits: int, exact: Exact, effort: Effort) -> tuple[list[Real], int]:
+def _walk(plan: Plan, digits: int, exact: Exact, effort: Effort, floats: Workers | None) -> tuple[list[Real], int]:
     totals = [exact.constant(each.offset) for each in plan.expectations]
     to_come = [each.still_to_come(exact) for each in plan.expectations]
     stage, keys, used = cache(lambda t: Stage(plan[t], exact)), Keys(plan.depth), 0
@@ -57,7 +67,10 @@ def _walk(plan: Plan, digits: int, exact: Exact, effort: Effort) -> tuple[list[R
                     twin[-1] = exact.add(twin[-1], child[-1])
         if len(following) > effort.widest:
             used = effort.histories
+            if floats and not waiting and len(following) * plan.leaves_below(t + 1, MOST_PATHS) <= MOST_PATHS:
+                rest = walk_below(plan, block_of(t + 1, list(following.values())), floats, effort.progress).means
+                return [exact.add(total, rest.get(index, Fraction(0))) for index, total in enumerate(totals)], used
         entries = iter(following.items())
-        while part := dict(islice(entries, WIDEST)):
+        while part := dict(islice(entries, AT_ONCE)):
             waiting.append((t + 1, part))
     return totals, used

@@ -54,8 +54,8 @@ class Inquiry:
         histories = effort.ON_REQUEST if asked_for_exact else effort.ESCALATION
         self._for_floors = Effort(histories if shape else 0 if options.sample else effort.GLANCE, options.progress)
         self._for_means = Effort(histories, options.progress)
-        if not shape or shape.leaves > 2 * histories:  # Only cutting can finish, and it shows soon whether it will.
-            self._for_means = Effort(effort.ESCALATION, options.progress, effort.GLANCE * (10 if shape else 1))
+        if not shape or shape.leaves > 2 * histories:  # Only cutting can finish, and it soon shows whether it will.
+            self._for_means = Effort(effort.ESCALATION, options.progress, effort.WIDE if shape else effort.GLANCE)
         self._tallies: dict[Floor, Tally] = {}
         self._means: dict[Node, Real] = dict.fromkeys(means, UNKNOWN)
         self._digits_tried = dict.fromkeys(means, 0)
@@ -101,10 +101,11 @@ class Inquiry:
             self._refine([mean for mean in means if not is_tight(self._means[mean], digits)], digits)
 
     def _refine(self, means: Sequence[Node], digits: int) -> None:
-        if means:
-            expectations = [self.totals.expectation(mean) for mean in means]
-            for mean, value in zip(
-                means, enclose_exactly(self.rounds, expectations, digits, self._for_means), strict=True
-            ):
-                self._means[mean] = Exact(bits_for(digits)).intersect(self._means[mean], value)
-                self._digits_tried[mean] = digits
+        if not means:
+            return
+        floats = self.options.workers if self.is_walked and self.options.arithmetic == "batch" else None
+        expectations = [self.totals.expectation(mean) for mean in means]
+        values = enclose_exactly(self.rounds, expectations, digits, self._for_means, floats)
+        for mean, value in zip(means, values, strict=True):
+            self._means[mean] = Exact(bits_for(digits)).intersect(self._means[mean], value)
+            self._digits_tried[mean] = digits

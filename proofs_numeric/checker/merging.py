@@ -30,19 +30,14 @@ class Keys:
             (
                 None if move.varying is None else self._numbers.setdefault(move.varying, len(self._numbers)),
                 1 << self._counter_bits * self._counters.setdefault(move.constants, len(self._counters)),
-                move.reads_losses,
             )
             for move in moves
         ]
         sequences = self._sequences
-
-        def extended(sequence: int, number: int | None, context: int | None) -> int:
-            return sequence if number is None else sequences.setdefault((sequence, number, context), len(sequences) + 1)
-
         return [
-            (extended(sequence, number, counters if reads_losses else None), counters + one)
+            (sequence if move is None else sequences.setdefault((sequence, move), len(sequences) + 1), counters + one)
             for sequence, counters in keys
-            for number, one, reads_losses in numbered
+            for move, one in numbered
         ]
 
 
@@ -69,9 +64,5 @@ def shape_of(plan: Plan, most_leaves: int) -> Shape | None:
         numbers: dict[Key, int] = {}
         head.append([numbers.setdefault(key, len(numbers)) for key in keys.after(states, (b.move for b in branches))])
         states, seen, is_merging = list(numbers), seen + len(head[-1]), len(numbers) < len(head[-1])
-    leaves = len(states) * len(plan.rounds[max(plan.depth, 1)].supported)
-    for t in range(len(head) + 1, plan.depth):
-        if leaves > most_leaves:
-            break
-        leaves *= len(plan[t].branches)
+    leaves = len(states) * plan.leaves_below(len(head) + 1, most_leaves)
     return Shape(head, leaves) if leaves <= most_leaves else None

@@ -6,19 +6,23 @@ A level holds nothing but nodes and numbers, so it can be sent to another proces
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
 from itertools import islice
 from typing import Generic, NamedTuple
 
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.graph import GRAPH, ONE, ZERO, variable
-from exp4_exact.arithmetic.node import Arithmetic, Node, V, variables
+from exp4_exact.arithmetic.enclosure import Real
+from exp4_exact.arithmetic.graph import GRAPH, ONE, ROUGH, ZERO, variable
+from exp4_exact.arithmetic.node import Arithmetic, Node, V, evaluate, variables
 from exp4_exact.arithmetic.program import Program
 from proofs_numeric.checker.goals import Floor
 from proofs_numeric.checker.totals import Expectation
-from proofs_numeric.rounds import Rounds, nodes_of
+from proofs_numeric.rounds import Play, Rounds, nodes_of
 
 PROBABILITY = variable("probability", signs.ANYTHING)
 
@@ -36,9 +40,8 @@ class Probe(NamedTuple):
 class Move(NamedTuple):
     """What a branch adds to the state, in the two parts by which `merging` tells equal states."""
 
-    varying: Hashable  # None if Q stays as it is, and the sums gain only constants.
+    varying: Hashable  # None if the losses stay as they are, and the sums gain only constants.
     constants: tuple[Node, ...]
-    reads_losses: bool  # Otherwise it is blind to a shift of all losses.
 
 
 class Branch(NamedTuple):
@@ -102,30 +105,47 @@ class Plan:
             self._levels[t] = Level(state, tuple(rounds.Q), rounds.weights(t), tuple(self._probes[t]), shares, branches)
         return self._levels[t]
 
+    def leaves_below(self, t: int, enough: float = math.inf) -> int:
+        """Of one history at the start of round t. The count stops once it is past `enough`."""
+        leaves = len(self.rounds[max(self.depth, 1)].supported)
+        while t < self.depth and leaves <= enough:
+            leaves, t = leaves * len(self[t].branches), t + 1
+        return leaves
+
     def _branches(self, t: int) -> tuple[Branch, ...]:
-        rounds, steps = self.rounds, self.rounds[t].steps
-        rounds.simplify([node for step in steps for node in (step.propensity.node, *nodes_of(step.L_tilde))])
+        rounds = self.rounds
         siblings: dict[tuple[tuple[Node, ...], Move], dict[int, Node]] = defaultdict(dict)
-        for index, step in enumerate(steps):
-            propensity, *losses = rounds.simplify([step.propensity.node, *nodes_of(step.L_tilde)])
-            state = [GRAPH.add(before, loss.node) for before, loss in zip(rounds.losses, losses, strict=True)]
-            state += [each.after(t, index) for each in self.sums]
-            terms = [each.terms[t - 1][index] for each in self.sums]
-            added = [node for formula in (*losses, *terms) for node in formula.terms]
-            is_null = not added and len({loss.offset for loss in losses}) == 1
+        for index, step in enumerate(rounds[t].steps):
+            propensity, *losses = (each.node for each in rounds.simplify([step.propensity.node, *self._added(step)]))
+            state = (*map(GRAPH.add, rounds.losses, losses), *(each.after(t, index) for each in self.sums))
+            terms = [(each.terms[t - 1][index], each.bases[t - 1]) for each in self.sums]
+            is_null = set(losses) == {ZERO} and not any(term.terms for term, _ in terms)
             move = Move(
-                None if is_null else (rounds.weights(t), *(f.node for f in losses), *(f.terms for f in terms)),
-                (
-                    losses[0].offset,
-                    *(GRAPH.sub(f.offset, s.bases[t - 1]) for f, s in zip(terms, self.sums, strict=True)),
-                ),
-                not set(rounds.losses).isdisjoint(variables(*added)),
+                None if is_null else (rounds.weights(t), *losses, *(term.terms for term, _ in terms)),
+                tuple(GRAPH.sub(term.offset, base) for term, base in terms),
             )
-            siblings[tuple(state), move][step.A] = propensity.node
+            siblings[state, move][step.A] = propensity
         return tuple(
             Branch(tuple(P), state + (GRAPH.mul(PROBABILITY, GRAPH.sum(P.values())),) * self.with_probability, move)
             for (state, move), P in siblings.items()
         )
+
+    def _added(self, step: Play) -> tuple[Node, ...]:
+        """What a step adds to the losses. Q is blind to a common shift, which would only swell the intervals."""
+        if self._reads_losses or not all(node.is_defined for node in nodes_of(step.L_tilde)):
+            return nodes_of(step.L_tilde)
+        uniform: dict[Node, Real] = dict.fromkeys(self.rounds.Q, Fraction(1, len(self.rounds.Q)))
+        least = min(step.L_tilde, key=lambda loss: ROUGH.enclose(evaluate(loss.node, ROUGH, uniform)).lo)
+        return nodes_of(step.L_tilde - least)
+
+    @cached_property
+    def _reads_losses(self) -> bool:
+        steps = [step for history in self.rounds for step in history.steps]
+        terms = [term.node for each in self.sums for row in each.terms for term in row]
+        terms += [integrand.node for each in self.expectations for integrand in each.integrands]
+        probed = [probe.varying for probes in self._probes.values() for probe in probes]
+        algorithm = [node for step in steps for node in (step.propensity.node, *nodes_of(step.X_tilde))]
+        return not set(self.rounds.losses).isdisjoint(variables(*terms, *probed, *algorithm))
 
 
 class Outcome(NamedTuple, Generic[V]):

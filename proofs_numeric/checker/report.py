@@ -106,7 +106,7 @@ class Report(Displayed):
         }
 
     def sheet(self) -> Sheet:
-        instance, claims = self.instance, self.claims.items()
+        instance, claims, paths = self.instance, self.claims.items(), counted(self.paths, "path", "paths")
         verdicts: list[list[Cell]] = [
             [name, Marked(r.verdict, TONES[r.verdict]), r.checked, "" if r.reason else ", ".join(r.means)]
             for name, r in claims
@@ -114,7 +114,7 @@ class Report(Displayed):
         slacks = [self._slack_row(name, r) for name, r in claims if r.witness or (r.slack is not None and not r.reason)]
         return [
             headline(self.verdict, self._scope(), TONES[self.verdict]),
-            f"n = {instance.n}, k = {instance.k}, M = {instance.M}; {counted(self.paths, 'path', 'paths')}; {self.algorithm}",
+            f"n = {instance.n}, k = {instance.k}, M = {instance.M}; {paths}; {self.algorithm}",
             f"expected regret: {self._written(self.regret)}",
             Table(["claim", "verdict", "over", "proved by"], verdicts),
             *([Table(["claim", "least slack", "lhs", "rhs", "where"], slacks)] if slacks else []),

@@ -15,7 +15,7 @@ from exp4_exact.arithmetic.batch import HUGE, TINY, Batch, Batched
 from exp4_exact.arithmetic.enclosure import UNKNOWN
 from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.progress import Progress
-from proofs_numeric.checker.batch_walk import first_block, gathered
+from proofs_numeric.checker.batch_walk import block_of, gathered
 from proofs_numeric.checker.cases import Case
 from proofs_numeric.checker.goals import Floor
 from proofs_numeric.checker.plan import Plan, Stage
@@ -41,7 +41,8 @@ def hints(rounds: Rounds, floors: Sequence[Floor], count: int, seed: int, progre
     for start in range(0, len(every_power), AT_ONCE):
         powers = every_power[start : start + AT_ONCE]
         favourites = np.arange(start, start + len(powers))
-        survey, block = Survey.empty([floor.requirement for floor in floors]), first_block(plan, len(powers), batched)
+        survey = Survey.empty([floor.requirement for floor in floors])
+        block = block_of(1, [plan.start(ROUGH)] * len(powers))
         while children := survey.expand(block, stage(block.t), batched):
             progress("Sampling", (start + len(powers) * block.t / plan.depth) / len(every_power))
             scores = [

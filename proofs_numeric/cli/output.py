@@ -31,7 +31,8 @@ def show(result: Result, as_json: bool) -> None:
 @contextmanager
 def working() -> Iterator[Progress]:
     """A progress bar that appears once the work proves long. What users' code prints stays out of the result."""
-    start, bars = time.monotonic(), []
+    start = time.monotonic()
+    bars: list[tuple[Any, Any]] = []
 
     def report(task: str, share: float) -> None:
         if not bars and sys.stderr.isatty() and time.monotonic() - start > QUIET_SECONDS:
