@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -66,17 +67,21 @@ def ranking(question: Question) -> Measure:
 
 def with_branching_probed(question: Question) -> Question:
     """Code can read `.rational` or `.supported`, which a trace with unknowns does not know. See if it matters."""
-    rng = np.random.default_rng(0)
-    smallest, *others = sorted(question.space.shapes(), key=lambda shape: shape.size)[:4]
-    for shape in [smallest, *(shape for shape in others if shape.size < 30)]:
-        drafts = Drafts.plain(question.space, shape, 1 + 100 // shape.size, rng)
-        generic = Guide.generic(question, shape).model
-        for draft in (drafts[index] for index in range(len(drafts))):
-            literal = _slacks(question.model_of_draft(draft), NO_VALUES)
-            traced = None if generic is None else _slacks(generic, draft.values)
+    smallest = sorted(question.space.shapes(), key=lambda shape: shape.size)[:4]
+    shortened = {shape._replace(n=min(shape.n, 2)) for shape in smallest}
+    return replace(question, branches=any(_traces_differ(question, shape) for shape in shortened))
+
+
+def _traces_differ(question: Question, shape: Shape) -> bool:
+    drafts = Drafts.plain(question.space, shape, 1 + 100 // shape.size, np.random.default_rng(0))
+    generic = Guide.generic(question, shape).model
+    with suppress(FormulaError):  # The claim may need more rounds. A mistake in it comes again later.
+        for index in range(len(drafts)):
+            literal = _slacks(question.model_of_draft(drafts[index]), NO_VALUES)
+            traced = None if generic is None else _slacks(generic, drafts[index].values)
             if traced is None or len(traced) != len(literal) or not np.allclose(traced, literal, atol=1e-6):
-                return replace(question, branches=True)
-    return question
+                return True
+    return False
 
 
 def _slacks(model: Model, values: Array) -> Array:

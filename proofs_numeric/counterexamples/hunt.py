@@ -77,7 +77,9 @@ class Hunt:
         return self._checked(simplest(lead.draft, first_refuted))
 
     def _worst_for_each_n(self, leads: Iterator[Lead]) -> list[Finding]:
-        every, findings = list(leads), []
+        first = next(leads)
+        self._checked(first.draft)  # The regret guides without the claim, and a mistake in that should show at once.
+        every, findings = [first, *leads], []
         for n in sorted({lead.draft.shape.n for lead in every}):
             lead = _best([lead for lead in every if lead.draft.shape.n == n])
             guide, rng = Guide.of(self._question, lead.draft.shape), np.random.default_rng(self._question.seed)

@@ -96,6 +96,9 @@ class Outcome(Displayed):
         sheet: list[Cell | Table] = []
         if self.counterexample:
             sheet.append(headline("Counterexample", f"{name} is false, as the checker proves on this instance", "bad"))
+        elif worst:
+            found = f"{self._text(self._chosen)}, and no counterexample to {name}; a worse instance may exist"
+            sheet.append(headline(f"Worst {worst} found", found, "open"))
         else:
             sheet.append(headline("No counterexample found", f"{name} may still be false", "open"))
         if worst or not self.counterexample:

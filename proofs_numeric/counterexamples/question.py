@@ -64,7 +64,8 @@ class Question:
         if algorithm.parameters.eta is not None and rates is not None:
             raise InputError("give either eta or a range of eta, not both")
         rates = (rates or RATES) if algorithm.parameters.eta is None else None
-        return cls(claim, algorithm, Space.read(**bounds, rates=rates, longest=8 if worst else 20), worst, seed, budget)
+        largest = Shape(8, 3, 3) if worst else Shape(20, 8, 16)
+        return cls(claim, algorithm, Space.read(**bounds, rates=rates, largest=largest), worst, seed, budget)
 
     def seconds_for(self, shape: Shape) -> float:
         """Roughly what a whole climb takes on one core. Work is planned with this, and never with a clock."""

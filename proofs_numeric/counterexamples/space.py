@@ -46,9 +46,10 @@ class Space:
     is_n_given: bool
 
     @classmethod
-    def read(cls, n: Sizes, k: Sizes, M: Sizes, advice: Any, binary: bool, rates: Any, longest: int) -> Space:
-        rounds = _sizes(n, "n", range(1, longest + 1))
-        actions, experts = _sizes(k, "k", range(2, 9)), _sizes(M, "M", range(2, 17))
+    def read(cls, n: Sizes, k: Sizes, M: Sizes, advice: Any, binary: bool, rates: Any, largest: Shape) -> Space:
+        """`largest` ends each range that is not given."""
+        rounds = _sizes(n, "n", range(1, largest.n + 1))
+        actions, experts = _sizes(k, "k", range(2, largest.k + 1)), _sizes(M, "M", range(2, largest.M + 1))
         if isinstance(advice, str) and advice.strip().lower() == IDENTITY:
             either = actions if M is None else experts if k is None else tuple(sorted({*actions} & {*experts}))
             advice, actions, experts = IDENTITY, either, either

@@ -6,7 +6,7 @@ import pytest
 from exp4_exact import Exp4
 from proofs_numeric.checker import check
 from proofs_numeric.counterexamples.drafts import Drafts
-from proofs_numeric.counterexamples.guide import DOUBT, Guide, Measure
+from proofs_numeric.counterexamples.guide import DOUBT, Guide, Measure, with_branching_probed
 from proofs_numeric.counterexamples.question import Question
 from proofs_numeric.counterexamples.space import Shape
 from proofs_numeric.gallery import GALLERY
@@ -45,3 +45,10 @@ def test_few_histories_keep_the_paths_of_one_action():
     drafts.table[:] = [[1, 1], [1, 0], [0, 1]]
     drafts.table[0, -4:, 0, 0] = drafts.table[1, -4:, 0, 1] = 0
     assert guide.scores(drafts, Measure(None), 8) == pytest.approx([3.958473 - 4] * 2, abs=1e-6)
+
+
+@pytest.mark.parametrize("claim", ["unbiased", "potential", "regret-bound"])
+@pytest.mark.parametrize("eta", ["1e-6", 100])
+def test_neither_towers_nor_many_paths_are_taken_for_branching(claim, eta):
+    question = Question.read(claim, Exp4(eta), None, 0, 60, None, n=40, k=2, M=3, advice=None, binary=False)
+    assert not with_branching_probed(question).branches
