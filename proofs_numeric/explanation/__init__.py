@@ -1,17 +1,16 @@
 """The proof of Exp4's regret bound, walked through on one instance with certified numbers."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from exp4_exact import Exp4, InputError, Instance, lecture
-from exp4_exact.arithmetic.exact import Exact, bits_for
 from exp4_exact.progress import Progress, silent
-from proofs_numeric.checker import check, enclose
-from proofs_numeric.explanation.chain import lines, linked
-from proofs_numeric.explanation.facts import facts
-from proofs_numeric.explanation.result import Explanation
-from proofs_numeric.explanation.worked import work
+from proofs_numeric.checker import check
 
-__all__ = ["Explanation", "explain"]
+if TYPE_CHECKING:
+    from proofs_numeric.explanation.result import Explanation
 
 
 def explain(
@@ -27,6 +26,11 @@ def explain(
 
     Under a variant of Exp4 the lines are the same, and the explanation shows which step fails.
     """
+    from proofs_numeric.explanation.chain import links
+    from proofs_numeric.explanation.facts import facts
+    from proofs_numeric.explanation.result import Explanation
+    from proofs_numeric.explanation.worked import work
+
     instance = lecture() if instance is None else instance
     algorithm = (algorithm or Exp4()).for_instance(instance)
     if algorithm.rule_for(instance).is_schedule:
@@ -35,5 +39,5 @@ def explain(
         raise InputError("variant: the proof needs the weights to be normalised as in exp4")
     worked = None if actions is None else work(instance, algorithm, actions)
     report = check(instance, algorithm=algorithm, digits=digits, jobs=jobs, progress=progress)
-    values = enclose(lines, instance, algorithm=algorithm, digits=digits, jobs=jobs, progress=progress)
-    return Explanation(instance, algorithm, report, linked(values, Exact(bits_for(digits))), facts(), worked, digits)
+    chain = links(report, algorithm, jobs=jobs, progress=progress)
+    return Explanation(algorithm, report, chain, facts(), worked)

@@ -1,16 +1,20 @@
 """The value of each line of the proof on one instance, and how much of the gap each step opens."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from exp4_exact import Number, Real, dot, exp, log, maximum, minimum, sqrt
+from exp4_exact import Exp4, Number, Real, dot, exp, log, maximum, minimum, sqrt
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.enclosure import sign_of
-from exp4_exact.arithmetic.exact import Exact
+from exp4_exact.arithmetic.enclosure import UNKNOWN, sign_of
+from exp4_exact.arithmetic.exact import Exact, bits_for
+from exp4_exact.decimals import is_tight
+from exp4_exact.rule import behind_leader
+from proofs_numeric.checker import Report, enclose
+from proofs_numeric.explanation.numerals import is_pinned
 from proofs_numeric.explanation.steps import STEPS, Step
-from proofs_numeric.lemmas import regret_bound
+from proofs_numeric.lemmas import regret_bound, well_defined
 from proofs_numeric.rounds import Play
 from proofs_numeric.scopes import Game
 
@@ -30,33 +34,16 @@ class Link:
         return self.rise is not None and sign_of(self.rise) == signs.NEGATIVE
 
 
-def lines(game: Game) -> list[Number]:
-    """One number for each of `STEPS`."""
-
-    def total(term: Callable[[Play], Any]) -> Any:
-        return game.expect(lambda path: path.sum(term))
-
-    eta, c = game.eta, log(game.M) / game.eta
-    mean_loss = total(lambda r: dot(r.Q, r.L_tilde))
-    return [
-        game.regret,
-        maximum(total(lambda r: r.X_tilde)) - total(lambda r: dot(r.Q, r.X_tilde)),
-        c + mean_loss + total(_log_of_weights) / eta,
-        c + mean_loss + total(_log_of_parabola) / eta,
-        c + eta / 2 * total(spread),
-        c + eta / 2 * total(lambda r: sum((1 - r.x[i]) ** 2 for i in r.supported)),
-        c + eta / 2 * total(lambda r: len(r.supported)),
-        regret_bound(game).rhs,
-    ]
-
-
-def linked(values: Sequence[Real], exact: Exact) -> tuple[Link, ...]:
+def links(report: Report, algorithm: Exp4, **options: Any) -> tuple[Link, ...]:
+    """One link for each of `STEPS`. The options are those of `enclose`."""
+    exact = Exact(bits_for(report.digits))
+    values = _values(report, algorithm, exact, options)
     gap = exact.sub(values[-1], values[0])
-    links = [Link(STEPS[0], values[0], None, None)]
+    chain = [Link(STEPS[0], values[0], None, None)]
     for step, before, value in zip(STEPS[1:], values[:-1], values[1:], strict=True):
         rise = exact.sub(value, before)
-        links.append(Link(step, value, rise, exact.div(rise, gap) if sign_of(gap) == signs.POSITIVE else None))
-    return tuple(links)
+        chain.append(Link(step, value, rise, exact.div(rise, gap) if sign_of(gap) == signs.POSITIVE else None))
+    return tuple(chain)
 
 
 def spread(r: Play) -> Number:
@@ -64,13 +51,49 @@ def spread(r: Play) -> Number:
     return dot(r.Q, r.L_tilde**2)
 
 
+def _values(report: Report, algorithm: Exp4, exact: Exact, options: dict[str, Any]) -> list[Real]:
+    """Where the paths are too many, little can be computed of the two lines with logarithms.
+
+    But they are at least c, by Jensen's inequality, and at most the next line if no estimated loss is negative.
+    """
+    are_bracketed = report.claims[well_defined.name].verdict == "holds"
+    are_hopeless = are_bracketed and not is_pinned(report.regret)
+
+    def quantities(game: Game) -> list[Number]:
+        def total(term: Callable[[Play], Any]) -> Any:
+            return game.expect(lambda path: path.sum(term))
+
+        def with_logarithm(logarithm: Callable[[Play], Number]) -> Any:
+            return c + total(lambda r: dot(r.Q, r.L_tilde) + logarithm(r) / eta)
+
+        eta, c = game.eta, log(game.M) / game.eta
+        return [
+            c,
+            maximum(total(lambda r: r.X_tilde)) - total(lambda r: dot(r.Q, r.X_tilde)),
+            c + eta / 2 * total(spread),
+            c + eta / 2 * total(lambda r: sum((1 - r.x[i]) ** 2 for i in r.supported)),
+            c + eta / 2 * total(lambda r: len(r.supported)),
+            regret_bound(game).rhs,
+            *([] if are_hopeless else map(with_logarithm, (_log_of_weights, _log_of_parabola))),
+        ]
+
+    found = enclose(quantities, report.instance, algorithm=algorithm, digits=report.digits, **options)
+    c, estimated, second_order, *last = found[:6]
+    logarithmic = list(found[6:] or [UNKNOWN] * 2)
+    if are_bracketed:
+        bracket = exact.hull(c, second_order)
+        logarithmic = [x if is_tight(x, report.digits) else exact.intersect(x, bracket) for x in logarithmic]
+    return [report.regret, estimated, *logarithmic, second_order, *last]
+
+
 # An expectation multiplies each term by P_A. On a tower that is (0, tiny] × [huge, ∞), and a logarithm stands in the
 # way of cancelling. So each logarithm is held by a bound in which P_A does cancel. The bounds change no value.
 
 
 def _log_of_weights(r: Play) -> Number:
-    """log Σ_m Q_m exp(−η L̃_m). By Jensen's inequality it is at least −η ⟨Q, L̃⟩."""
-    P, logarithm = r.propensity, log(dot(r.Q, exp(-r.eta * r.L_tilde)))
+    """log Σ_m Q_m exp(−η L̃_m), which is at least −η ⟨Q, L̃⟩. The largest term is factored out, lest all underflow."""
+    P, losses = r.propensity, behind_leader(r.losses) + r.L_tilde
+    logarithm = log(maximum(r.Q)) - r.eta * minimum(losses) + log(exp(-r.eta * behind_leader(losses)).sum())
     held: Number = maximum(P * logarithm, -r.eta * P * dot(r.Q, r.L_tilde)) / P
     return held
 

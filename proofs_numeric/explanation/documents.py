@@ -9,7 +9,6 @@ from exp4_exact.display import Table
 from proofs_numeric.checker.report import TONES
 from proofs_numeric.explanation import notation, numerals, outline
 from proofs_numeric.explanation.exhibits import refutations
-from proofs_numeric.explanation.overview import Overview
 from proofs_numeric.explanation.steps import LEGEND, ROUND
 from proofs_numeric.lemmas import LEMMAS
 
@@ -20,6 +19,7 @@ PACKAGE = "proofs_numeric.explanation"
 FILTERS: dict[str, Callable[..., Any]] = {
     "short": numerals.short,
     "listed": numerals.listed,
+    "is_pinned": numerals.is_pinned,
     "span": numerals.span,
     "decimal": numerals.decimal,
     "tone": TONES.__getitem__,
@@ -36,7 +36,7 @@ def context(explanation: Explanation, command: str) -> dict[str, Any]:
         "title": "Why Exp4’s regret bound holds" if explanation.verdict == "holds" else "Exp4’s regret proof, tested",
         "command": command,
         "explanation": explanation,
-        "overview": Overview(explanation),
+        "overview": explanation.overview,
         "instance": instance,
         "instance_rows": Table.abridged(instance.n, row),
         "most_entries": most,

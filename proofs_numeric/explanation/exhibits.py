@@ -5,6 +5,7 @@ from functools import cache
 from itertools import groupby
 
 from exp4_exact import Instance
+from exp4_exact.instance import Row
 from proofs_numeric.checker import check
 from proofs_numeric.explanation.notation import as_prose
 from proofs_numeric.explanation.numerals import decimal, listed
@@ -51,8 +52,12 @@ def _checked(exhibit: Exhibit) -> Refutation:
 def _setting(instance: Instance) -> dict[str, str]:
     """Every exhibit's advice is the same in all rounds."""
     runs = [(row, len(list(run))) for row, run in groupby(instance.rewards)]
+
+    def unbroken(row: Row) -> str:
+        return listed(row).replace(" ", "")
+
     return {
         "size": f"n = {instance.n}, k = {instance.k}, M = {instance.M}",
-        "rewards": ", ".join(listed(row) + f" {count} times" * (count > 1) for row, count in runs),
-        "advice": ", ".join(map(listed, instance.advice[0])),
+        "rewards": ", ".join(unbroken(row) + f" for {count} rounds" * (count > 1) for row, count in runs),
+        "advice": ", ".join(map(unbroken, instance.advice[0])),
     }

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from exp4_exact import Real
 from exp4_exact.arithmetic.graph import ROUGH
-from exp4_exact.decimals import as_json, written
+from exp4_exact.decimals import as_json, is_tight, written
 
 SHORT = 4  # Significant digits of a number inside a formula or a list.
 MOST_ENTRIES = 6
@@ -43,6 +43,11 @@ def fixed(value: Real, places: int) -> str:
 
 def percent(share: Real) -> str:
     return f"{fixed(ROUGH.mul(share, Fraction(100)), 1)}%"
+
+
+def is_pinned(value: Real) -> bool:
+    """Whether it is narrow enough to draw as a point, and not as a range."""
+    return is_tight(value, 2)
 
 
 def span(value: Real) -> tuple[float, float]:

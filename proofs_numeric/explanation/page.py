@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from exp4_exact.decimals import written
+from jinja2 import Template
+
 from exp4_exact.progress import Progress
 from proofs_numeric import pages
 from proofs_numeric.explanation import documents, mathml, outline
-from proofs_numeric.explanation.numerals import span
+from proofs_numeric.explanation.numerals import short, span
+from proofs_numeric.explanation.overview import Overview
+from proofs_numeric.explanation.steps import LEGEND, ROUND, STEPS
 from proofs_numeric.explanation.sweep import Rate, sweep
 from proofs_numeric.explanation.tree import Actions, Tree, grow
 from proofs_numeric.lemmas import potential
@@ -26,11 +29,9 @@ def render(explanation: Explanation, command: str, jobs: int | None, progress: P
     instance, algorithm, report = explanation.instance, explanation.algorithm, explanation.report
     witness = report.claims[potential.name].witness
     worked = [explanation.worked.trace.actions] if explanation.worked else []
-    tree = grow(algorithm.rule_for(instance), instance, report.paths, witness and tuple(witness.path), worked)
+    tree = grow(algorithm.rule_for(instance), instance, report.paths, witness.path if witness else None, worked)
     rates = sweep(instance, algorithm, report.paths, jobs, progress)
-    environment = pages.environment(documents.PACKAGE)
-    environment.filters |= documents.FILTERS | {"math": mathml.math, "prose": mathml.prose, "node_id": _node_id}
-    return environment.get_template("proof.html").render(
+    return _template("proof.html").render(
         documents.context(explanation, command),
         tree=tree,
         places=_places(tree),
@@ -38,6 +39,16 @@ def render(explanation: Explanation, command: str, jobs: int | None, progress: P
         plot=_plot(rates),
         boxes=outline.outline(explanation.facts),
     )
+
+
+def for_notebook(overview: Overview) -> str:
+    return _template("notebook.html").render(bars=overview.bars, round=ROUND, legend=LEGEND, steps=STEPS)
+
+
+def _template(name: str) -> Template:
+    environment = pages.environment(documents.PACKAGE)
+    environment.filters |= documents.FILTERS | {"math": mathml.math, "prose": mathml.prose, "node_id": _node_id}
+    return environment.get_template(name)
 
 
 def _node_id(path: Actions) -> str:
@@ -56,20 +67,21 @@ def _places(tree: Tree) -> dict[Actions, tuple[float, float]]:
 
 
 def _plot(rates: Sequence[Rate]) -> Plot:
-    def curve(name: str, end: int = 1) -> list[tuple[float, float]]:
-        return [(span(rate.eta)[1], span(getattr(rate, name))[end]) for rate in rates]
-
-    regret, floor, bound = curve("regret"), curve("regret", 0), curve("bound")
-    top = max(HEADROOM * min(y for _, y in bound), *(1.05 * y for _, y in regret))
+    regret, floor = ([(span(rate.eta)[1], span(rate.regret)[end]) for rate in rates] for end in (1, 0))
+    x = Axis.around("learning rate η, on a logarithmic scale", [eta for eta, _ in regret], log=True)
+    # The bound needs no walk, so it is drawn smoothly. Its two terms are equal at the tuned rate, and scale from there.
+    tuned = next(rate for rate in rates if rate.is_tuned)
+    best, half = span(tuned.eta)[1], span(tuned.noise)[1]
+    ratios = sorted([x.low / best, *(1.1**step for step in range(-40, 41)), x.high / best])
     return Plot(
         "The regret and its bound against η. The control below gives their values.",
-        Axis.around("learning rate η, on a logarithmic scale", [x for x, _ in bound], log=True),
-        Axis("", min(0, *(y for _, y in floor)), top),
+        x,
+        Axis("", min(0, *(y for _, y in floor)), max(HEADROOM * 2 * half, *(1.05 * y for _, y in regret))),
         [
-            Line("the bound", bound, "second"),
-            Line("its two terms", curve("finding"), "second", dashed=True),
-            Line("", curve("noise"), "second", dashed=True),
+            Line("the bound", [(best * ratio, half / ratio + half * ratio) for ratio in ratios], "second"),
+            Line("its two terms", [(best * ratio, half / ratio) for ratio in ratios], "second", dashed=True),
+            Line("", [(best * ratio, half * ratio) for ratio in ratios], "second", dashed=True),
             Line("the regret", regret, floor=floor),
         ],
-        [Mark(f"tuned: {written(rate.eta, 4)}", span(rate.eta)[1]) for rate in rates if rate.is_tuned],
+        [Mark(f"tuned: {short(tuned.eta)}", best)],
     )

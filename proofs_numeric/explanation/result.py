@@ -9,7 +9,7 @@ from typing import Any
 
 from exp4_exact import Exp4, InputError, Instance, Real
 from exp4_exact.decimals import as_json
-from exp4_exact.display import Displayed, Sheet
+from exp4_exact.display import Displayed, Sheet, as_html
 from exp4_exact.files import whole_file
 from exp4_exact.progress import Progress, silent
 from proofs_numeric.checker.report import Report, Verdict
@@ -17,6 +17,7 @@ from proofs_numeric.explanation import terminal
 from proofs_numeric.explanation.chain import Link
 from proofs_numeric.explanation.facts import Fact
 from proofs_numeric.explanation.notation import plain
+from proofs_numeric.explanation.overview import Overview
 from proofs_numeric.explanation.worked import WorkedPath
 
 
@@ -24,24 +25,37 @@ from proofs_numeric.explanation.worked import WorkedPath
 class Explanation(Displayed):
     """`report` is the check of the five lemmas. `chain` runs from the regret up to the bound."""
 
-    instance: Instance
     algorithm: Exp4
     report: Report
     chain: tuple[Link, ...]
     facts: tuple[Fact, ...]
     worked: WorkedPath | None
-    digits: int
+
+    @property
+    def instance(self) -> Instance:
+        return self.report.instance
 
     @property
     def verdict(self) -> Verdict:
         return self.report.verdict
 
+    @property
+    def overview(self) -> Overview:
+        return Overview(self.report, self.chain)
+
     def sheet(self) -> Sheet:
-        return terminal.sheet(self)
+        overview = self.overview
+        return [*terminal.opening(overview), *terminal.middle(overview), *terminal.closing(self.facts, self.worked)]
+
+    def _repr_html_(self) -> str:
+        from proofs_numeric.explanation import page
+
+        opening, closing = terminal.opening(self.overview), list(terminal.closing(self.facts, self.worked))
+        return as_html(opening) + page.for_notebook(self.overview) + as_html(closing)
 
     def to_json(self) -> dict[str, Any]:
         def real(value: Real | None) -> dict[str, str] | None:
-            return None if value is None else as_json(value, self.digits + 3)
+            return None if value is None else as_json(value, self.report.digits + 3)
 
         chain = [
             {"step": link.step.name, "value": real(link.value), "rise": real(link.rise), "share": real(link.share)}

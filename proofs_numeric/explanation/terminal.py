@@ -1,63 +1,63 @@
-"""An explanation as a sheet, for the terminal and for Jupyter."""
+"""An explanation as a sheet, for the terminal. Jupyter shows the same, but for a typeset `middle`."""
 
-from __future__ import annotations
+from collections.abc import Iterator, Sequence
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
-
-from exp4_exact.display import Cell, Marked, Sheet, Table, headline
+from exp4_exact.display import Cell, Marked, Table, headline
+from proofs_numeric.explanation.facts import Fact
 from proofs_numeric.explanation.notation import plain
 from proofs_numeric.explanation.numerals import short
-from proofs_numeric.explanation.overview import Bar, Overview
-from proofs_numeric.explanation.steps import LEGEND
+from proofs_numeric.explanation.overview import Overview
+from proofs_numeric.explanation.steps import LEGEND, ROUND, STEPS, Step
+from proofs_numeric.explanation.waterfall import Bar
 from proofs_numeric.explanation.worked import WorkedPath
 from proofs_numeric.lemmas import potential
 
-if TYPE_CHECKING:
-    from proofs_numeric.explanation.result import Explanation
-
-BAR_WIDTH = 20
+BAR_WIDTH = 16  # With it the waterfall fits 80 columns.
 
 
-def sheet(explanation: Explanation) -> Sheet:
-    overview = Overview(explanation)
-    waterfall = [[bar.name, bar.value, bar.rise, bar.share, _drawn(bar)] for bar in overview.bars]
-    proof = []
-    for link in explanation.chain:
-        step = link.step
-        uses = f"\nby {step.inequality}" if step.inequality else ""
-        proof.append([step.name, Marked(f"{step.relation} {step.line}", rest=f"{uses}\n{plain(step.reason)}\n")])
-    facts = [
-        [
-            plain(fact.statement),
-            Marked("established", "good") if fact.is_established else Marked("not established", "open"),
-            plain(fact.false_version) if fact.rejects_false_version else "",
-        ]
-        for fact in explanation.facts
-    ]
+def opening(overview: Overview) -> list[Cell]:
     return [
         headline(overview.verdict, overview.finding, overview.tone),
         overview.scope,
         overview.lesson,
         *overview.notes,
-        Table(["step", "value", "rise", "of gap", ""], waterfall),
-        plain(LEGEND),
-        Table(["step", "the proof"], proof),
-        Table(["fact", "by sympy", "the same check rejects"], facts),
-        *(_worked(explanation.worked) if explanation.worked else []),
     ]
+
+
+def middle(overview: Overview) -> Iterator[Cell | Table]:
+    rows: list[list[Cell]] = [[bar.name, bar.value, bar.rise, bar.share, _drawn(bar)] for bar in overview.bars]
+    yield Table(["step", "value", "rise", "of gap", ""], rows)
+    yield Table(["a round of Exp4", ""], [[name, plain(text)] for name, text in ROUND.items()])
+    yield plain(LEGEND)
+    yield Table(["step", "the proof"], [[step.name, _argued(step)] for step in STEPS])
+
+
+def closing(facts: Sequence[Fact], worked: WorkedPath | None) -> Iterator[Cell | Table]:
+    rows: list[list[Cell]] = [
+        [
+            plain(fact.statement),
+            Marked("established", "good") if fact.is_established else Marked("not established", "open"),
+            plain(fact.false_version) if fact.rejects_false_version else "",
+        ]
+        for fact in facts
+    ]
+    yield Table(["fact", "by sympy", "the same check rejects"], rows)
+    if worked:
+        yield headline("One path", worked.caption)
+        for t, stages in worked.rounds.items():
+            yield Table([f"round {t}", ""], [[stage.name, "\n".join(stage.workings)] for stage in stages])
+        yield headline(potential.name, potential.summary)
+        sides = [[str(each.expert), short(each.lhs), short(each.rhs)] for each in worked.potential]
+        yield Table(["expert m", "left side", "right side"], sides)
 
 
 def _drawn(bar: Bar) -> Cell:
     start, end = round(bar.start * BAR_WIDTH), round(bar.end * BAR_WIDTH)
-    block = {"total": "█", "rise": "▒", "fall": "◀", "range": "─"}[bar.kind]
+    block = {"total": "█", "rise": "▒", "fall": "<", "range": "─"}[bar.kind]
     return Marked("·" * start + block * (end - start), "bad" if bar.kind == "fall" else "plain")
 
 
-def _worked(worked: WorkedPath) -> Iterator[Cell | Table]:
-    yield headline("One path", worked.caption)
-    for t, stages in worked.rounds.items():
-        yield Table([f"round {t}", ""], [[stage.name, "\n".join(stage.workings)] for stage in stages])
-    yield headline(potential.name, potential.summary)
-    rows = [[str(sides.expert), short(sides.lhs), short(sides.rhs)] for sides in worked.potential]
-    yield Table(["expert m", "left side", "right side"], rows)
+def _argued(step: Step) -> Cell:
+    uses = f"\nby {step.inequality}" if step.inequality else ""
+    space = "" if step is STEPS[-1] else "\n"
+    return Marked(f"{step.relation} {step.line}", rest=f"{uses}\n{plain(step.reason)}{space}")

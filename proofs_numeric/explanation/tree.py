@@ -16,7 +16,8 @@ from proofs_numeric.rounds import Play, Rounds
 
 Actions = tuple[int, ...]
 
-MOST_DEPTH, MOST_LEAVES, MOST_FORKS = 60, 16, 240
+MOST_DEPTH, MOST_FORKS = 60, 240
+LEAVES_OF_WHOLE_TREE, LEAVES_OF_CUT_TREE = 16, 10
 BEAM_EFFORT = 1_000  # Histories that the search for likely paths may visit.
 
 
@@ -63,8 +64,8 @@ def grow(rule: Rule, instance: Instance, paths: int, tightest: Actions | None, o
     rounds = Rounds.of(rule, Instance(instance.rewards[: depth + 1], instance.advice[: depth + 1]))
     tightest = tightest and tightest[:depth]
     given = {path[:depth] for path in (tightest, *others) if path}
-    room = min(MOST_LEAVES, MOST_FORKS // depth)
-    count = paths if paths <= room else room - len(given)
+    room = MOST_FORKS // depth
+    count = paths if paths <= min(room, LEAVES_OF_WHOLE_TREE) else min(room, LEAVES_OF_CUT_TREE) - len(given)
     leaves = sorted(given.union(_likeliest(rounds, depth, count, exact)))
     lemmas = Lemmas(rounds, exact)
     forks: dict[Actions, Fork] = {}

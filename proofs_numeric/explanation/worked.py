@@ -3,15 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from exp4_exact import Exp4, Instance, Real, Record, Trace
+from exp4_exact import Enclosure, Exp4, Instance, Real, Record, Trace
 from exp4_exact.arithmetic.exact import Exact, bits_for
+from exp4_exact.decimals import is_tower
 from exp4_exact.display import MOST_ROWS
 from exp4_exact.instance import Advice
 from exp4_exact.rule import Variant
 from exp4_exact.variants import EXP4
-from proofs_numeric.explanation.numerals import MOST_ENTRIES, SHORT, decimal, listed
+from proofs_numeric.explanation.numerals import MOST_ENTRIES, SHORT, decimal, listed, span
 from proofs_numeric.explanation.sides import BITS, Lemmas, Sides
 from proofs_numeric.rounds import Rounds
+
+AT_EACH_END = 10
+TOWER_WORDS = " “Tiny” is positive but below 1e-1000000000, and “huge” is finite but above 1e1000000000."
 
 
 @dataclass(frozen=True)
@@ -33,37 +37,39 @@ class WorkedPath:
     @property
     def rounds(self) -> dict[int, list[Stage]]:
         """All rounds of a short path; the first and last of a long one."""
-        n, few = len(self.trace.rounds), MOST_ROWS // 4
-        shown = range(1, n + 1) if n <= MOST_ROWS else [*range(1, few + 1), *range(n - few + 1, n + 1)]
+        n = len(self.trace.rounds)
+        shown = range(1, n + 1) if n <= MOST_ROWS else [*range(1, AT_EACH_END + 1), *range(n - AT_EACH_END + 1, n + 1)]
         return {t: list(self._stages(t)) for t in shown}
 
     @property
     def caption(self) -> str:
-        actions, few = [str(action) for action in self.trace.actions], MOST_ROWS // 4
-        if len(actions) <= MOST_ROWS:
-            return f"actions {', '.join(actions)}. Numbers are rounded to {SHORT} digits."
-        return f"the first and last {few} of {len(actions):,} rounds. Numbers are rounded to {SHORT} digits."
+        actions = self.trace.actions
+        which = f"Actions {', '.join(map(str, actions))}."
+        if len(actions) > MOST_ROWS:
+            which = f"The first and last {AT_EACH_END} of {len(actions):,} rounds."
+        weights = [*(weight for r in self.trace.rounds for weight in r.Q), *self.trace.final_Q]
+        return f"{which} Numbers are rounded to {SHORT} digits.{TOWER_WORDS * any(map(_is_tower, weights))}"
 
     def _stages(self, t: int) -> Iterator[Stage]:
         r, advice = self.trace.rounds[t - 1], self.trace.instance.advice[t - 1]
         next_Q = self.trace.rounds[t].Q if t < len(self.trace.rounds) else self.trace.final_Q
-        yield Stage("weights", (f"Q = {listed(r.Q, decimal)}",))
+        yield Stage("weights", (f"Q = {listed(r.Q, _numeral)}",))
         yield Stage("vote", self._vote(r, advice))
-        yield Stage("draw", (f"A = {r.action}", f"X = x_{r.action} = {decimal(r.reward)}"))
+        yield Stage("draw", (f"A = {r.action}", f"X = x_{r.action} = {_numeral(r.reward)}"))
         yield Stage("estimate", self._estimates(r))
         yield Stage("credit", self._credits(r, advice))
-        yield Stage("update", (*self._updates(r), f"next Q = {listed(next_Q, decimal)}"))
+        yield Stage("update", (*self._updates(r), f"next Q = {listed(next_Q, _numeral)}"))
 
     def _vote(self, r: Record, advice: Advice) -> tuple[str, ...]:
         if self.variant.mixing is not EXP4.mixing:
-            return (f"P = {listed(r.P, decimal)}",)
+            return (f"P = {listed(r.P, _numeral)}",)
         actions = range(len(r.P)) if len(r.P) <= MOST_ENTRIES else [r.action]
         return tuple(
             _working(f"P_{i} = Σ_m Q_m E_m{i}", _products(r.Q, [row[i] for row in advice]), r.P[i]) for i in actions
         )
 
     def _estimates(self, r: Record) -> tuple[str, ...]:
-        whole = f"X̂ = {listed(r.X_hat, decimal)}"
+        whole = f"X̂ = {listed(r.X_hat, _numeral)}"
         if self.variant.estimator is not EXP4.estimator:
             return (whole,)
         A = r.action
@@ -72,7 +78,7 @@ class WorkedPath:
 
     def _credits(self, r: Record, advice: Advice) -> tuple[str, ...]:
         if self.variant.bonus:
-            return (f"X̃ = {listed(r.X_tilde, decimal)}",)
+            return (f"X̃ = {listed(r.X_tilde, _numeral)}",)
         return tuple(
             _working(f"X̃_{m} = Σ_i E_{m}i X̂_i", _products(row, r.X_hat), r.X_tilde[m])
             for m, row in enumerate(advice[:MOST_ENTRIES])
@@ -92,7 +98,7 @@ def work(instance: Instance, algorithm: Exp4, actions: Sequence[int]) -> WorkedP
 
 
 def _working(formula: str, numbers: str, result: Real) -> str:
-    return f"{formula} = {numbers} = {decimal(result)}"
+    return f"{formula} = {numbers} = {_numeral(result)}"
 
 
 def _products(left: Sequence[Real], right: Sequence[Real]) -> str:
@@ -102,5 +108,16 @@ def _products(left: Sequence[Real], right: Sequence[Real]) -> str:
 
 
 def _factor(value: Real) -> str:
-    text = decimal(value)
-    return text if text[0].isdigit() else f"({text})"
+    text = _numeral(value)
+    return text if text[0].isalnum() and " " not in text else f"({text})"
+
+
+def _numeral(value: Real) -> str:
+    if not _is_tower(value):
+        return decimal(value)
+    low, high = span(value)
+    return "−" * (low < 0) + ("tiny" if max(-low, high) < 1 else "huge")
+
+
+def _is_tower(value: Real) -> bool:
+    return isinstance(value, Enclosure) and is_tower(value)

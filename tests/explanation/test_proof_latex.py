@@ -1,0 +1,49 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from exp4_exact import Exp4
+from proofs_numeric import explain
+
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="pdflatex or pdftotext is not installed"
+)
+
+REFERENCE = Path(__file__).parents[1] / "reference"
+
+
+def compiled(path):
+    """The text of the PDF. Nothing may run into the margin."""
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", path.name]
+    done = subprocess.run(command, cwd=path.parent, capture_output=True, text=True, errors="replace", timeout=120)
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert "Overfull" not in done.stdout
+    text = subprocess.check_output(["pdftotext", "-layout", path.with_suffix(".pdf"), "-"], encoding="utf-8")
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["--actions", "1,1,0,1"], "0.865853 38.2% 1.928120102"),
+        ([REFERENCE / "tower.json", "--actions", ",".join("0" * 14)], "(tiny, 1.000)"),
+        ([REFERENCE / "sparse.json", "--eta", "1e-9", "--variant", "ix"], "Fails"),
+    ],
+)
+def test_the_walkthrough_compiles(cli, tmp_path, monkeypatch, arguments, expected):
+    monkeypatch.chdir(tmp_path)
+    arguments = [Path(shutil.copy(each, ".")) if isinstance(each, Path) else each for each in arguments]
+    cli("explain", *arguments, "-o", "proof.tex")
+    text = compiled(tmp_path / "proof.tex")
+    assert expected in text
+    assert "-o proof.tex" in text[-40:]
+
+
+def test_a_users_text_stays_text(tmp_path):
+    text = r"\textbf{x} $a_b^c$ 5% #1 & ~ [y] -- << ,, `q' | é"
+    explanation = explain(algorithm=Exp4(name=f"{text} 名\x1b"))
+    explanation.save(tmp_path / "named.tex", command=text)
+    assert compiled(tmp_path / "named.tex").count(text) == 3
+    assert f"{text} 名\\x1b" in repr(explanation)
