@@ -11,6 +11,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
 Tone = Literal["good", "bad", "open", "plain"]
@@ -95,9 +96,12 @@ def for_terminal(sheet: Sheet) -> Any:
             grid.add_column(cell(column), overflow="fold")  # A cropped number would mislead.
         for row in content.rows:
             grid.add_row(*map(cell, row))
-        return console.Group("", grid, "")
+        return grid
 
-    return console.Group(*map(block, sheet))
+    spaced = [block(sheet[0])]
+    for before, content in pairwise(sheet):
+        spaced += ["", block(content)] if Table in (type(before), type(content)) else [block(content)]
+    return console.Group(*spaced)
 
 
 def as_html(sheet: Sheet) -> str:

@@ -47,4 +47,4 @@ def blamed_on_user(subject: str) -> Iterator[None]:
 def _is_users(filename: str) -> bool:
     libraries = (*_OUR_FOLDERS, Path(traceback.__file__).parent)
     is_library = "site-packages" in filename or any(map(Path(filename).is_relative_to, libraries))
-    return not is_library and not filename.startswith("<frozen")
+    return not is_library and not filename.startswith(("<frozen", "<dynamic-code>"))

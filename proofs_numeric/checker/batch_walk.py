@@ -9,6 +9,7 @@ import pickle
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from math import ceil
+from threading import get_ident
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +56,7 @@ def walk_below(plan: Plan, block: Block, workers: Workers, progress: Progress) -
         while waiting:
             size = len((top := waiting.pop()).prefixes) * plan.leaves_below(top.t)
             if size > TASK_LEAVES and top.t < plan.depth:
-                stages, _, batched = _unpacked(packed)
+                stages, _, batched = _unpacked(packed, get_ident())
                 waiting += above.expand(top, stages[top.t], batched)[::-1]
             else:
                 sizes.append(size)
@@ -107,14 +108,15 @@ def _split(block: Block, levels: Sequence[Level]) -> list[Block]:
     return [Block(block.t, [value[part] for value in block.state], block.prefixes[part]) for part in parts]
 
 
-@lru_cache(maxsize=1)
-def _unpacked(packed: bytes) -> tuple[dict[int, Stage[Batch]], list[Requirement], Batched]:
+@lru_cache(maxsize=16)
+def _unpacked(packed: bytes, thread: int) -> tuple[dict[int, Stage[Batch]], list[Requirement], Batched]:
+    """Each thread gets its own, since a `Batched` cannot be shared."""
     (_, levels, requirements), batched = pickle.loads(packed), Batched()
     return {t: Stage(level, batched) for t, level in levels.items()}, requirements, batched
 
 
 def _finish(task: Task) -> Survey:
-    stages, requirements, batched = _unpacked(task[0])
+    stages, requirements, batched = _unpacked(task[0], get_ident())
     survey, waiting = Survey.empty(requirements), [task[1]]
     while waiting:
         block = waiting.pop()

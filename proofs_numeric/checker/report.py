@@ -125,7 +125,7 @@ class Report(Displayed):
         names = [name for name, result in self.claims.items() if result.verdict == self.verdict]
         if self.verdict != "holds":
             return ", ".join(names)
-        subject = names[0] if len(names) == 1 else f"all {len(names)} claims"
+        subject = {1: names[0], 2: "both claims"}.get(len(names), f"all {len(names)} claims")
         return f"{subject}, on every path of this instance"
 
     def _slack_row(self, name: str, result: Result) -> list[str]:

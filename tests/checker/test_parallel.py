@@ -1,0 +1,81 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import loky
+import psutil
+import pytest
+from made_instances import dense
+
+from exp4_exact import Exp4, dot
+from proofs_numeric import LEMMAS, check, path_claim
+from proofs_numeric.checker import batch_walk
+from proofs_numeric.workers import WorkerLost, Workers
+
+COMMAND = Path(sys.executable).with_name("exp4-exact")
+OWN_CLAIM = path_claim(lambda p, m: p.sum(lambda r: r.X_tilde[m] - dot(r.Q, r.X_tilde)) <= 1, name="own")
+OWN_VARIANT = Exp4(estimator=lambda r: 1 - r.played * (1 - r.X) / (r.propensity + "1/100"))
+
+
+@pytest.fixture(autouse=True)
+def many_small_tasks(monkeypatch):
+    monkeypatch.setattr(batch_walk, "TASK_LEAVES", 2**14)
+
+
+def checked(**options):
+    return check(dense(18, 2, 2), [*LEMMAS, OWN_CLAIM], algorithm=OWN_VARIANT, **options).to_json()
+
+
+def test_the_report_does_not_depend_on_the_split():
+    with ThreadPoolExecutor(3) as threads:
+        assert checked(jobs=1) == checked(jobs=2) == checked(executor=threads)
+
+
+def test_small_work_starts_no_process(monkeypatch):
+    monkeypatch.setattr(loky, "ProcessPoolExecutor", None)
+    assert check(dense(16, 2, 2)).verdict == "holds"
+
+
+def test_a_process_that_dies_is_an_error():
+    with pytest.raises(WorkerLost, match="no verdict"), Workers(2).results(os._exit, [1], is_large=True) as results:
+        list(results)
+
+
+@pytest.fixture
+def cluster():
+    distributed = pytest.importorskip("distributed", reason="needs the dask extra")
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as made:
+        yield made
+
+
+def test_a_dask_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluster):
+    local, killed = checked(jobs=1), []
+    assert checked(scheduler=cluster.scheduler_address) == local
+
+    def kill_halfway(task, share):
+        if task == "Walking the tree" and share > 0.3 and not killed:
+            killed.append(next(iter(cluster.workers.values())).pid)
+            os.kill(killed[0], signal.SIGKILL)
+
+    assert checked(scheduler=cluster.scheduler_address, progress=kill_halfway) == local
+    assert killed
+
+
+def test_ctrl_c_stops_every_process_and_gives_no_verdict(tmp_path):
+    dense(30, 2, 2).save(file := tmp_path / "large.json")
+    command = [COMMAND, "check", file, "--jobs", "2"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True)
+    while sum(child.cpu_times().user > 1 for child in psutil.Process(process.pid).children()) < 2:
+        assert process.poll() is None
+        time.sleep(0.1)
+    children = psutil.Process(process.pid).children(recursive=True)
+    os.killpg(process.pid, signal.SIGINT)
+    out, err = process.communicate(timeout=10)
+    assert (process.returncode, out) == (130, b"")
+    assert b"Traceback" not in err
+    _, alive = psutil.wait_procs(children, timeout=2)
+    assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
