@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from exp4_exact import Exp4, InputError, Instance, lecture
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.progress import Progress, silent
 from proofs_numeric.checker import check
 
@@ -39,5 +41,7 @@ def explain(
         raise InputError("variant: the proof needs the weights to be normalised as in exp4")
     worked = None if actions is None else work(instance, algorithm, actions)
     report = check(instance, algorithm=algorithm, digits=digits, jobs=jobs, progress=progress)
+    if sign_of(report.regret) & signs.UNDEFINED:
+        raise InputError("variant: its P is not a distribution or its estimates are not finite; check shows where")
     chain = links(report, algorithm, jobs=jobs, progress=progress)
     return Explanation(algorithm, report, chain, facts(), worked)

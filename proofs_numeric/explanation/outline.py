@@ -8,7 +8,6 @@ from proofs_numeric.lemmas import potential, regret_bound, second_moment, unbias
 
 THEOREM = "the theorem"
 THEOREM_STATEMENT = "$R_n ≤ √(2 n k log M)$ at the tuned rate"
-COLUMNS, ROWS = 4, 5
 
 
 @dataclass(frozen=True)

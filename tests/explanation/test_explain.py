@@ -124,7 +124,9 @@ def test_bad_input_gets_one_line_and_writes_nothing(cli, tmp_path, monkeypatch, 
     assert not list(tmp_path.iterdir())
 
 
-def test_weights_that_are_not_normalised_are_refused():
+def test_an_algorithm_for_which_the_lines_mean_nothing_is_refused():
+    with pytest.raises(InputError, match="not a distribution"):
+        explain(algorithm=Exp4(mixing=lambda r: 2 * r.vote))
     with pytest.raises(InputError, match="normalised"):
         explain(algorithm=Exp4(normalise=lambda weights: weights))
 
