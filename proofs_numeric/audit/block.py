@@ -22,6 +22,9 @@ class Shape:
     M: int
     is_exp3: bool
 
+    def __str__(self) -> str:
+        return f"k = {self.k}, " + ("no advice (Exp3)" if self.is_exp3 else f"M = {self.M}")
+
 
 @dataclass(frozen=True)
 class Block:

@@ -7,11 +7,11 @@ from itertools import islice
 from operator import add
 
 from proofs_numeric.audit.block import Block
-from proofs_numeric.audit.diagnosis import Scene
 from proofs_numeric.audit.findings import Finding, Kind
 from proofs_numeric.audit.model import Model
 from proofs_numeric.audit.replay import Stretch, replayed
 from proofs_numeric.audit.sampler import SamplerTest, before_the_draw
+from proofs_numeric.audit.scene import Scene
 from proofs_numeric.audit.tally import VAGUE, Tally
 
 MOST_VAGUE = 0.1  # The share of rounds.

@@ -90,6 +90,7 @@ class Finding:
         lo, hi = self.exact
         digits = min(max(round(math.log10(hi / (hi - lo))) + 2, 3), 17) if math.inf > hi > lo else 17
         exact = f"{(lo + hi) / 2:.{digits}g} ± {(hi - lo) / 2:.1g}" if lo > 0 else f"below {hi:.2g}"
+        exact = f"from {lo:.2g} to {hi:.2g}" if 0 < 2 * lo < hi else exact
         compared = f"{self.entry} is logged as {self.logged!r}, and should be {exact}"
         return f"{compared}; {self.detail}" if self.detail else compared
 

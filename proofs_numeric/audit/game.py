@@ -12,6 +12,8 @@ import numpy as np
 
 from exp4_exact.errors import InputError
 from proofs_numeric.audit.block import Array, Shape
+from proofs_numeric.audit.log import Log
+from proofs_numeric.audit.printing import FULL
 
 Adapter = Callable[..., Any]
 
@@ -91,6 +93,9 @@ class Game:
             self._called(self._player.update, record["action"], reward)
         else:
             self._called(self._player.observe, reward)
+
+    def log(self) -> Log:
+        return Log(self.records, FULL, first_action=0)
 
     def _start(self, advice: tuple[Array, ...]) -> None:
         self._player = self._called(self._make)

@@ -14,7 +14,7 @@ from exp4_exact import Exp4, InputError
 from exp4_exact.progress import Progress, silent
 from exp4_exact.variants import VARIANTS
 from proofs_numeric.audit.block import Block, first
-from proofs_numeric.audit.diagnosis import CONFIRMING_ROUNDS, Scene
+from proofs_numeric.audit.diagnosis import CONFIRMING_ROUNDS, diagnosed
 from proofs_numeric.audit.examination import Examination
 from proofs_numeric.audit.findings import Finding, Kind
 from proofs_numeric.audit.fit import fitted
@@ -27,7 +27,6 @@ from proofs_numeric.audit.rounding import Rounding
 
 MOST_FITTED_BLOCKS = 16
 FLOAT32_DIGITS = 9
-HIDDEN = 0.05  # An ix whose γ is a smaller share of η is an ε in a denominator.
 
 
 def audit_log(
@@ -86,7 +85,7 @@ class Judgement:
         if held.scene is None or not held.is_mismatch:
             return (held.breakdown,) if held.breakdown else ()
         if instead is None:
-            return () if self._is_unfitted else (diagnosed(held.scene, None),)
+            return () if self._is_unfitted else (diagnosed(held.scene),)
         later = instead.breakdown or (instead.scene.lost_weight() if instead.scene else None)
         return tuple(filter(None, [diagnosed(held.scene, instead.model), later]))
 
@@ -98,33 +97,36 @@ class Judgement:
 
     @cached_property
     def report(self) -> AuditReport:
-        held, log, shape = self.held, self.log, self.log.shape
+        held, log = self.held, self.log
         findings, model = self.findings, held.model
         if not log.is_read:  # A malformed record is an error, even after a fault.
             all(self.log.blocks())
-        notes = ["The log counts actions from 1; this report counts them from 0."] * log.first_action
-        if findings and findings[0].kind != Kind.LOST_WEIGHT and held.is_mismatch and self.instead is None:
-            notes.append("It matches no variant: none of " + ", ".join(VARIANTS) + ", at any constant or 1/√t rate.")
-        single = replace(model, rounding=Rounding("float32"))
-        if held.reach < np.inf and not self.instead and single.rounding not in self._roundings:
-            if clears(single, log.blocks()) == np.inf:
-                notes.append("The error is within float32 rounding; if any part runs in float32, state that dtype.")
         digits = "full precision" if log.printing.digits == FULL else f"{log.printing.digits} digits"
-        size = f"Exp3 with k = {shape.k}" if shape.is_exp3 else f"k = {shape.k}, M = {shape.M}"
         return AuditReport(
             algorithm=model.description,
             is_pinned=model.is_pinned("eta"),
             fitted=tuple("delta" if name == "confidence" else name for name in model.fitted),
             dtype=model.rounding.dtype,
             rounds=log.rounds,
-            scope=f"{log.rounds:,} round{'s' * (log.rounds > 1)}, {size}, logged to {digits}",
+            scope=f"{log.rounds:,} round{'s' * (log.rounds > 1)}, {log.shape}, logged to {digits}",
             findings=findings,
             matches_instead=self.instead.model.description if self.instead else None,
             doubt="no parameters were found that fit; state them" if self._is_unfitted else held.doubt,
             worst=held.tally.worst,
             series=held.tally.series,
-            notes=tuple(notes),
+            notes=tuple(self._notes()),
         )
+
+    def _notes(self) -> Iterator[str]:
+        if self.log.first_action:
+            yield "The log counts actions from 1; this report counts them from 0."
+        if self.instead or self.held.reach == np.inf or any(each.kind == Kind.LOST_WEIGHT for each in self.findings):
+            return
+        single = replace(self.held.model, rounding=Rounding("float32"))
+        if single.rounding not in self._roundings and clears(single, self.log.blocks()) == np.inf:
+            yield "The error is within float32 rounding; if any part runs in float32, state that dtype."
+        elif self.held.is_mismatch and self.findings:
+            yield f"It matches no variant: none of {', '.join(VARIANTS)}, at any constant or 1/√t rate."
 
     def _best(self, algorithm: Exp4, fit: bool) -> Examination:
         """The first reading of the log that matches, or else the one that matches longest."""
@@ -158,7 +160,7 @@ class Judgement:
     def _fitted(self, model: Model, all_of: int) -> tuple[Model, bool]:
         head = self._head()
         found, explains = fitted(model, head[: first(head.is_broken)], all_of=all_of)
-        if explains and not found.is_pinned(*model.fitted) and len(head) == self.log.block_rounds:
+        if explains and not found.is_pinned("eta") and len(head) == self.log.block_rounds:
             longer = reduce(add, islice(self.log.blocks(), MOST_FITTED_BLOCKS))
             return fitted(model, longer[: first(longer.is_broken)], all_of=all_of)
         return found, explains
@@ -167,24 +169,3 @@ class Judgement:
         if self.log.first_action not in self._heads:
             self._heads[self.log.first_action] = next(self.log.blocks())
         return self._heads[self.log.first_action]
-
-
-def diagnosed(scene: Scene, instead: Model | None) -> Finding:
-    """The likeliest reason why the log departs from the model at this round."""
-    model = scene.model
-    if instead is None:
-        if finding := scene.lost_weight() or scene.hidden_floor() or scene.wrong_propensity():
-            return finding
-        if not scene.has_moved:
-            return scene.finding(Kind.WRONG_DISTRIBUTION, "no update has happened yet")
-        return scene.finding(Kind.WRONG_UPDATE, scene.changed_rate())
-    name, gamma = instead.rule.variant.name, instead.bounds.get("gamma", (1, 1))
-    if name == model.rule.variant.name:
-        if not scene.has_moved:
-            return scene.finding(Kind.WRONG_DISTRIBUTION, "γ is not the stated one")
-        return scene.wrong_propensity() or scene.finding(Kind.WRONG_UPDATE, "the parameters are not the stated ones")
-    if name == "ix" and gamma[1] < HIDDEN * instead.eta:
-        return scene.finding(Kind.HIDDEN_FLOOR, f"the update divides by P + {sum(gamma) / 2:.3g}")
-    if name == "auer" and gamma[0] == 0:
-        return scene.finding(Kind.WRONG_UPDATE, "the update estimates rewards, with no exploration, and not losses")
-    return scene.finding(Kind.OTHER_VARIANT)

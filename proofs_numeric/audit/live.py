@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
-import math
 import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from exp4_exact import Exp4, InputError
 from exp4_exact.progress import Progress, silent
 from proofs_numeric.audit.block import Shape
-from proofs_numeric.audit.diagnosis import Scene
+from proofs_numeric.audit.diagnosis import diagnosed
 from proofs_numeric.audit.examination import Examination
-from proofs_numeric.audit.findings import Finding, Kind, Reproduction
+from proofs_numeric.audit.findings import Finding, Kind
 from proofs_numeric.audit.game import Adapter, Game, GameOver, settings_of
-from proofs_numeric.audit.judgement import Judgement, diagnosed
-from proofs_numeric.audit.log import Log
+from proofs_numeric.audit.judgement import Judgement
+from proofs_numeric.audit.log import MOST_ACTIONS_OR_EXPERTS
 from proofs_numeric.audit.model import Model
-from proofs_numeric.audit.printing import FULL
-from proofs_numeric.audit.records import Record
 from proofs_numeric.audit.report import AuditReport
 from proofs_numeric.audit.scenarios import Scenario, hard_scenarios, random_rounds
+from proofs_numeric.audit.scene import Scene
+from proofs_numeric.audit.shrinking import reproduced
+from proofs_numeric.audit.tally import Tally
 
-HORIZON, LEAST_HORIZON = 60_000, 10
-SHRINKING_TRIES, SHRINKING_ROUNDS = 60, 20_000
+HORIZON, LEAST_HORIZON, MOST_HORIZON = 60_000, 10, 10**6
 
 
 def audit_live(
@@ -49,8 +50,10 @@ def audit_live(
     Give `k` and `M` if the code supports only one shape. With `fit`, parameters that `algorithm`
     leaves out are fitted; without, they are the variant's defaults.
     """
-    if n < LEAST_HORIZON or min(k or 2, M or 2) < 2:
-        raise InputError(f"a live audit needs n of at least {LEAST_HORIZON}, and k and M of at least 2")
+    if not LEAST_HORIZON <= n <= MOST_HORIZON:
+        raise InputError(f"horizon: a live audit needs one from {LEAST_HORIZON} to {MOST_HORIZON:,}, not {n:,}")
+    if any(size is not None and not 2 <= size <= MOST_ACTIONS_OR_EXPERTS for size in (k, M)):
+        raise InputError(f"k and M may be from 2 to {MOST_ACTIONS_OR_EXPERTS}")
     is_exp3 = M is None and "M" not in settings_of(adapter)
     if k is None and "k" not in settings_of(adapter):
         raise InputError("the adapter does not take k; let it, or state the k that it is made for")
@@ -60,10 +63,10 @@ def audit_live(
         return _LiveAudit(adapter, dtype, n, seed, progress).report(algorithm or Exp4(), shapes, fit)
 
 
-def assert_matches(adapter: Adapter, algorithm: Exp4 | None = None, **options: object) -> AuditReport:
+def assert_matches(adapter: Adapter, algorithm: Exp4 | None = None, **options: Any) -> AuditReport:
     """For a test: fail unless a live audit finds the code consistent with `algorithm`, defaults included."""
     __tracebackhide__ = True
-    report = audit_live(adapter, algorithm, **{"fit": False, **options})  # type: ignore[arg-type]
+    report = audit_live(adapter, algorithm, **{"fit": False, **options})
     if report.verdict != "consistent":
         raise AssertionError(repr(with_saved_logs(report)))
     return report
@@ -85,113 +88,64 @@ def with_saved_logs(report: AuditReport, folder: str | os.PathLike[str] | None =
 
 class _LiveAudit:
     def __init__(self, adapter: Adapter, dtype: str | None, n: int, seed: int, progress: Progress):
-        self._adapter, self._dtype, self._n, self._seed, self._progress = adapter, dtype, n, seed, progress
+        self._adapter, self._dtype, self._n, self._seeds, self._progress = adapter, dtype, n, count(seed), progress
         self._findings: dict[Kind, Finding] = {}
-        self._runs = self._rounds = 0
-        self._has_flaw = False
+        self._lengths: list[int] = []
+        self._longest, self._has_flaw = Tally(), False
 
     def report(self, algorithm: Exp4, shapes: Sequence[Shape], fit: bool) -> AuditReport:
-        reports, examined = [], []
-        for index, shape in enumerate(shapes):
-            game = self._played(random_rounds, shape)
-            opening = Judgement(_log(game.records), algorithm, self._dtype, self._n, fit=fit)
+        reports = []
+        for shape in shapes:
+            # Parameters may depend on the shape, so each opens with a run that they can be fitted to.
+            game = self._played(shape, random_rounds)
+            opening = Judgement(game.log(), algorithm, self._dtype, self._n, fit=fit)
             reports.append(opening.report)
+            self._lengths.append(len(game.records))
             self._dtype, model = opening.report.dtype, (opening.instead or opening.held).model.widened
-            for finding in opening.findings:
-                self._keep(
-                    finding, "random rounds", game, opening.held.model if finding is opening.findings[0] else model
-                )
+            for finding, against in zip(opening.findings, (opening.held.model, model), strict=False):
+                self._keep(finding, "random rounds", game, against)
             if opening.held.is_mismatch and not opening.instead:
                 break  # No model can follow this code, so harder runs would show nothing more.
-            scenarios = list(hard_scenarios(model, self._n, is_first=not index, is_last=shape is shapes[-1]))
-            for done, (name, scenario) in enumerate(scenarios * model.is_pinned("eta")):
-                self._progress(name, (index + done / len(scenarios)) / len(shapes))
-                game = self._played(scenario, shape)
-                examined.append(examination := _examined(model, game.records))
-                if found := examination.breakdown or self._new_mismatch(examination.scene):
-                    self._keep(found, name, game, model)
+            if model.is_pinned("eta"):
+                self._play_hard(model, shape, shapes)
         main = next((report for report in reports if report.findings), reports[-1])
-        tallies = [each.tally for each in examined if each.tally.worst]
-        shown = max(tallies, key=lambda tally: tally.rounds, default=None)
-        worst = max(
-            filter(None, [main.worst, *(tally.worst for tally in tallies)]), key=lambda p: p.error, default=None
-        )
-        sizes = " and ".join(f"k = {s.k}" if s.is_exp3 else f"k = {s.k}, M = {s.M}" for s in shapes[: len(reports)])
+        if not main.findings and self._longest.rounds > main.rounds:
+            main = replace(main, worst=self._longest.worst, series=self._longest.series)
+        runs, rounds, sizes = len(self._lengths), sum(self._lengths), " and ".join(map(str, shapes[: len(reports)]))
         return replace(
             main,
-            rounds=self._rounds,
-            scope=f"{self._rounds:,} rounds in {self._runs:,} run{'s' * (self._runs > 1)} with {sizes}",
+            rounds=rounds,
+            scope=f"{rounds:,} rounds in {runs:,} run{'s' * (runs > 1)} with {sizes}",
             findings=tuple(self._findings.values()),
             doubt=next((report.doubt for report in reports if report.doubt), None),
-            worst=worst,
-            series=shown.series if shown and not main.findings else main.series,
         )
+
+    def _play_hard(self, model: Model, shape: Shape, shapes: Sequence[Shape]) -> None:
+        scenarios = list(hard_scenarios(model, self._n, is_first=shape is shapes[0], is_last=shape is shapes[-1]))
+        for done, (name, scenario) in enumerate(scenarios):
+            self._progress(name, (shapes.index(shape) + done / len(scenarios)) / len(shapes))
+            game = self._played(shape, scenario)
+            self._lengths.append(len(game.records))
+            examination = Examination(model, game.log().blocks())
+            self._longest = max(self._longest, examination.tally, key=lambda tally: tally.rounds)
+            if finding := examination.breakdown or self._new_mismatch(examination.scene):
+                self._keep(finding, name, game, model)
 
     def _new_mismatch(self, scene: Scene | None) -> Finding | None:
         """One flaw in the update shows in many runs, and would get a different name in some."""
-        if scene is None:
+        if scene is None or self._has_flaw:
             return None
-        if self._has_flaw:
-            return scene.lost_weight() if Kind.LOST_WEIGHT in self._findings else None
-        finding = diagnosed(scene, None)
+        finding = diagnosed(scene)
         self._has_flaw = finding.kind != Kind.LOST_WEIGHT
         return finding
 
-    def _played(self, scenario: Scenario, shape: Shape) -> Game:
-        game = Game(self._adapter, shape, self._n, self._seed + self._runs, self._dtype or "float64")
+    def _played(self, shape: Shape, scenario: Scenario) -> Game:
+        game = Game(self._adapter, shape, self._n, next(self._seeds), self._dtype or "float64")
         with suppress(GameOver):
             scenario(game)
-        self._runs, self._rounds = self._runs + 1, self._rounds + len(game.records)
         return game
 
     def _keep(self, finding: Finding, scenario: str, game: Game, model: Model) -> None:
         """Each kind is reported once, with the shortest run that shows it."""
-        known = self._findings.get(finding.kind)
-        if known and known.round <= max(finding.round, 3):
-            return
-        records: Sequence[Record] = game.records[: finding.round]
-        if game.is_forceable and finding.kind != Kind.WRONG_SAMPLER:
-            finding, records = self._shrunk(finding, records, game.shape, model)
-        played = records if "exception" in records[-1] and records[-1]["p"].sum() > 0 else records[:-1]
-        chances = [record["p"][record["action"]] if record["p"].ndim else record["p"] for record in played]
-        log10 = sum(math.log10(min(max(chance, 1e-300), 1)) for chance in chances)
-        self._findings[finding.kind] = replace(finding, reproduction=Reproduction(scenario, log10, tuple(records)))
-
-    def _shrunk(
-        self, finding: Finding, records: Sequence[Record], shape: Shape, model: Model
-    ) -> tuple[Finding, Sequence[Record]]:
-        """Leave out ever shorter runs of rounds, for as long as the same thing goes wrong."""
-        size, start, tries, budget = len(records) - 2, 0, SHRINKING_TRIES, SHRINKING_ROUNDS
-        runs, rounds = self._runs, self._rounds
-        symptom = _symptom(_examined(model, records))
-        while size > 0 and tries and (budget := budget - len(records) + size) > 0:
-            game = self._played(partial(_repeated, [*records[:start], *records[start + size :]]), shape)
-            examination, tries = _examined(model, game.records), tries - 1
-            if examination.scene and _symptom(examination) == symptom:
-                finding = examination.breakdown or examination.scene.finding(finding.kind, finding.detail)
-                records = game.records[: finding.round]
-            else:
-                start += size
-            if start + size >= len(records):
-                size, start = min(size // 2, len(records) - 1), 0
-        self._runs, self._rounds = runs, rounds
-        return finding, records
-
-
-def _examined(model: Model, records: Sequence[Record]) -> Examination:
-    return Examination(model, _log(records).blocks())
-
-
-def _log(records: Sequence[Record]) -> Log:
-    return Log(records, FULL, is_ours=True)
-
-
-def _symptom(examination: Examination) -> object:
-    scene = examination.scene
-    return examination.breakdown.kind if examination.breakdown else scene and bool(scene.lost_weight())
-
-
-def _repeated(records: Sequence[Record], game: Game) -> None:
-    for record in records:
-        game.offer(record.get("advice"))  # type: ignore[arg-type]
-        game.play([record["reward"]] * game.shape.k, record["action"])
+        if finding.kind not in self._findings or finding.round < self._findings[finding.kind].round:
+            self._findings[finding.kind] = reproduced(finding, scenario, game, model, partial(self._played, game.shape))

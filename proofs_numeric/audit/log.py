@@ -33,7 +33,7 @@ class Log:
     """`first_action` is what the log calls action 0. `digits` is how many it was printed to, if known."""
 
     def __init__(
-        self, source: Source, digits: int | None = None, progress: Progress = silent, *, is_ours: bool = False
+        self, source: Source, digits: int | None = None, progress: Progress = silent, *, first_action: int | None = None
     ):
         self._progress = progress
         if isinstance(source, str | os.PathLike):
@@ -48,7 +48,7 @@ class Log:
             given = [field for field in ("p", "propensity") if field in self._columns]
             self._p = max(given, key=lambda field: len(self._columns.shapes[field]))
             self.shape = self._shape(next(self._tables(1)))
-            self.possible_first_actions = (0,) if is_ours else self._possible_first_actions()
+            self.possible_first_actions = self._possible_first_actions() if first_action is None else (first_action,)
         self.first_action, self.is_read = self.possible_first_actions[0], False
         self.block_rounds = min(BLOCK_ROUNDS, BLOCK_ENTRIES // (self.shape.M * max(self.shape.k, self.shape.M)))
 

@@ -87,7 +87,7 @@ class Narrowing:
         seen = np.fmin(gaps, _solved(np.stack([middle - radius, middle + radius]).transpose(0, 2, 3, 1), gaps))
         ends = np.arange(count)
         through_leader: Array = seen[:, leader, ends][:, None] + seen[leader, :, ends].T
-        return np.fmin(seen, through_leader + CANCELLATION * abs(through_leader), out=through_leader)
+        return np.asarray(np.fmin(seen, through_leader + CANCELLATION * abs(through_leader)))
 
 
 def _solved(equations: Bounds, gaps: Array) -> Array:

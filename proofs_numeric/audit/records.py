@@ -25,7 +25,8 @@ NAMES = {
     "loss": ("loss", "cost"),
     "p": ("p", "probs", "probabilities"),
     "propensity": ("propensity", "propensity_score", "probability", "prob"),
-    **{name: (name,) for name in ("advice", "q", "round", "forced", "exception")},
+    "advice": ("advice", "expert_advice"),
+    **{name: (name,) for name in ("q", "round", "forced", "exception")},
 }
 
 _FIELDS = {name: field for field, names in NAMES.items() for name in names}

@@ -24,9 +24,9 @@ _SYMBOLS = {"eta": "η", "gamma": "γ", "delta": "δ"}
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class AuditReport(Displayed):
-    """`is_pinned` is false where the `fitted` parameters are only a guess. `doubt` says why a fault could have been missed.
+    """`doubt` says why a fault could have been missed. `series` has a few hundred points, for plotting.
 
-    `series` has a few hundred points, for plotting. `scope` says what was audited.
+    `is_pinned` is false where the `fitted` parameters are only a guess. `scope` says what was audited.
     """
 
     algorithm: Description

@@ -60,13 +60,9 @@ def _unsupported(game: Game) -> None:
 def _rare_advice(game: Game) -> None:
     for t in range(min(24, game.n)):
         advice = _dense(game)
-        advice[:, 0] *= (rarity := 10.0 ** -(t // 2))
+        advice[:, 0] *= 1 if t % 2 else 10.0 ** -(t // 2)  # An ordinary round then shows what the rare one did.
         game.offer(advice / advice.sum(1, keepdims=True))
-        # A loss near the probability keeps the estimate moderate, so that the next round shows it.
-        game.play(
-            [1 - min(10 * rarity, 0.5) if t % 4 == 0 else min(10 * rarity, 0.5)] * game.shape.k,
-            0 if t % 2 == 0 else None,
-        )
+        game.play([0.5] * game.shape.k, None if t % 2 else 0)
 
 
 def _rare_actions(game: Game) -> None:

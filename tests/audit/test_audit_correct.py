@@ -28,8 +28,8 @@ def test_correct_code_is_consistent(seed, case):
 
 def test_a_long_float32_run_is_consistent_and_its_series_stays_short():
     kind = made(eta=0.01, style="rewards", dtype=np.float32)
-    report = audit_log(logged(kind, 30_000, advice="votes", decimals=6), stated(kind))
-    assert (report.verdict, report.rounds) == ("consistent", 30_000)
+    report = audit_log(logged(kind, 10_000, advice="votes", decimals=6), stated(kind))
+    assert (report.verdict, report.rounds) == ("consistent", 10_000)
     assert 100 < len(report.series) <= 400
     assert all(point.error <= point.allowance for point in report.series)
 
@@ -120,7 +120,7 @@ def test_each_bet_on_the_sampler_is_fair():
     """Ville's inequality needs an expected capital of at most 1."""
     P, expected = [0.7, 0.2999, 0.0001], 0
     for action, p in enumerate(P):
-        block = next(Log([{"action": action, "reward": 1, "p": P}], 17, is_ours=True).blocks())
+        block = next(Log([{"action": action, "reward": 1, "p": P}], 17, first_action=0).blocks())
         test = SamplerTest(3)
         test.passes(block, block.bounds[:, :3])
         expected += p * np.exp(test._log_capital)

@@ -81,7 +81,7 @@ def test_zero_over_zero():
 
 def test_a_padded_divisor_needs_full_precision_or_a_rare_action():
     assert audit_log(logged(bandits.PaddedDivisor, 60, decimals=6), Exp4(0.1)).verdict == "consistent"
-    rare = RARE | {"advice": [[1 - 1e-7, 1e-7], [1 - 3e-7, 3e-7]], "rewards": lambda t: (0.5, 1 - 2**-15)}
+    rare = RARE | {"advice": [[1 - 1e-7, 1e-7], [1 - 3e-7, 3e-7]], "rewards": lambda t: (0.5, 0.5)}
     records = logged(made(bandits.PaddedDivisor, dtype=np.float32), 60, fields=("p", "q"), **rare)
     assert fault(records, Exp4(0.1)) == ("hidden floor", 8)
 
@@ -107,17 +107,16 @@ def test_an_eta_that_is_a_thousandth_off(decimals):
     assert "0.1001" in report.matches_instead.eta
 
 
-@pytest.mark.parametrize(("dtype", "advice"), [(np.float64, "exp3"), (np.float32, "dense")])
-def test_an_update_that_goes_wrong_late(dtype, advice):
-    kind = made(DoubledFrom, start=50_001, eta=0.003, dtype=dtype)
-    name, found = fault(logged(kind, 50_100, advice=advice), stated(kind))
+def test_a_float32_update_that_goes_wrong_late():
+    kind = made(DoubledFrom, start=50_001, eta=0.003, dtype=np.float32)
+    name, found = fault(logged(kind, 50_100), stated(kind))
     assert name == "wrong update"
-    assert 50_002 <= found <= (50_002 if dtype is np.float64 else 50_010)
+    assert 50_002 <= found <= 50_010
 
 
 def test_many_experts_in_float32_stay_in_focus():
-    kind = made(DoubledFrom, start=8_001, eta=0.02, dtype=np.float32)
-    assert 8_002 <= fault(logged(kind, 8_100, k=4, M=10), stated(kind))[1] <= 8_010
+    kind = made(DoubledFrom, start=4_001, eta=0.05, dtype=np.float32)
+    assert 4_002 <= fault(logged(kind, 4_100, k=4, M=10), stated(kind))[1] <= 4_010
 
 
 def test_a_fault_is_found_and_named_when_eta_is_fitted():

@@ -231,7 +231,8 @@ def test_the_commands_json_and_exit_codes(cli, log):
 
 def test_the_page_plots_the_error_and_keeps_text_as_text(cli, log, tmp_path):
     path = log(lines([*GOOD[:20], GOOD[20] | {"exception": "<script>alert(1)</script>"}]))
-    assert cli("audit", path, "--eta", 0.1, "-o", page := tmp_path / "report.html").code == 1
+    page = tmp_path / "report.html"
+    assert cli("audit", path, "--eta", 0.1, "-o", page).code == 1
     html = page.read_text()
     assert "Exception in round 21" in html
     assert "&lt;script&gt;alert" in html
