@@ -61,6 +61,12 @@ class Judgement:
         names = [dtype] if dtype else ["float64"] * (not is_single) + ["float32"] * may_be_single
         self._roundings = list(map(Rounding, names))
         self.held = self._best(algorithm, fit)
+        if self.held.is_mismatch and log.short_inputs and not self.instead:
+            first_action, log.are_inputs_rounded, self._heads = log.first_action, True, {}
+            if (lenient := self._best(algorithm, fit)).reach > 2 * self.held.reach + CONFIRMING_ROUNDS:
+                self.held = lenient
+            else:
+                log.first_action, log.are_inputs_rounded = first_action, False
 
     @cached_property
     def instead(self) -> Examination | None:
@@ -120,6 +126,8 @@ class Judgement:
     def _notes(self) -> Iterator[str]:
         if self.log.first_action:
             yield "The log counts actions from 1; this report counts them from 0."
+        if self.log.are_inputs_rounded:
+            yield f"The {' and '.join(sorted(self.log.short_inputs))} must have been rounded to fewer digits than P."
         if self.instead or self.held.reach == np.inf or any(each.kind == Kind.LOST_WEIGHT for each in self.findings):
             return
         single = replace(self.held.model, rounding=Rounding("float32"))

@@ -25,7 +25,7 @@ Source = str | os.PathLike[str] | Iterable[Record]
 MOST_ACTIONS_OR_EXPERTS = 256
 MOST_ADVICE = 4096
 BLOCK_ROUNDS, BLOCK_ENTRIES = 2048, 2**19
-TYPED_DIGITS = 3
+TYPED_DIGITS, FEW_VALUES = 3, 12
 ROW_ROUNDING = 1e-6
 
 
@@ -36,6 +36,8 @@ class Log:
         self, source: Source, digits: int | None = None, progress: Progress = silent, *, first_action: int | None = None
     ):
         self._progress = progress
+        self.short_inputs: set[str] = set()  # Those that have fewer digits than P, and yet take many values.
+        self.are_inputs_rounded = False
         if isinstance(source, str | os.PathLike):
             self._source: Path | list[Record] = Path(source)
         else:
@@ -144,6 +146,9 @@ class Log:
         values, slack = self._printed(field, table)
         printing, digits = self._printing[field], self._printing[field].digits
         is_typed = digits <= TYPED_DIGITS or (digits < FULL and 2 * len(np.unique(values)) <= values.size)
+        if is_typed and digits < self.printing.digits and len(np.unique(values)) > FEW_VALUES:
+            self.short_inputs.add(field)
+            is_typed = not self.are_inputs_rounded
         if is_typed and (field != "advice" or abs(values.sum(1) - 1).max() < 1e-12):
             digits = max(digits, self.printing.digits)
             slack = printing.slack(values, at_least=digits)

@@ -122,7 +122,8 @@ class Stretch:
         least = np.where(least > -np.inf, least, np.minimum(most, 0))
         losses = self.start.losses[:, None] + least.cumsum(-1)
         sizes = np.maximum(abs(losses), model.eta * self.block.t) + np.maximum(-losses.min(0), 0)
-        self._leader_size = np.append(sizes[:, 0].min() * (self.block.t[0] > 1), sizes.min(0)[:-1]) * self._decay
+        before = max(abs(self.start.losses.min()), model.eta * self.block.t[0]) + max(-self.start.losses.min(), 0)
+        self._leader_size = np.append(before, sizes.min(0)[:-1]) * self._decay
         drift = model.rounding.drift(
             sizes, abs(least) + model.eta, self._decay, model.rule.k, is_schedule=model.rule.is_schedule
         )

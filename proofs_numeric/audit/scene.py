@@ -75,11 +75,13 @@ class Scene:
         return None
 
     def is_clipped(self) -> bool:
-        """Whether a rare probability is logged too high, at a level that the log never goes far below."""
+        """Whether a probability that should be the rarest yet is logged at a level that the log then keeps to."""
+        shown = np.where(np.isfinite(self.block.slack) & (self.block.logged >= 0), self.block.logged, np.inf)
         for part in (slice(self.k), slice(self.k, None)):
-            logged, others = self._logged[part], self.block.logged[part][np.isfinite(self.block.slack[part])]
-            is_raised = (logged - self._slack[part] > self._forecast[1, part]) & (logged < RARE / len(logged))
-            if is_raised.any() and others[others >= 0].min() > 0.9 * logged[is_raised].min():
+            logged, exact = self._logged[part], self._forecast[1, part]
+            is_rarest = exact < shown[part, : self.index].min(initial=RARE / len(logged))
+            is_raised = is_rarest & (logged - self._slack[part] > exact) & (logged < RARE / len(logged))
+            if is_raised.any() and shown[part].min() > 0.9 * logged[is_raised].min():
                 return True
         return False
 

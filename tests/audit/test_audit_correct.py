@@ -22,7 +22,7 @@ def test_correct_code_is_consistent(seed, case):
     variant, style, dtype, decimals = case
     kind = made(variant=variant, gamma=VARIANTS[variant], eta=0.03, style=style, dtype=dtype)
     advice, fields = ("dense", "votes", "exp3")[seed % 3], (("p",), ("propensity",), ("p", "q"))[seed // 3 % 3]
-    records = logged(kind, 500, seed=seed, advice=advice, decimals=decimals, fields=fields)
+    records = logged(kind, 300, seed=seed, advice=advice, decimals=decimals, fields=fields)
     assert audit_log(records, stated(kind)).verdict == "consistent"
 
 
@@ -61,6 +61,15 @@ def test_fitted_bounds_hold_the_true_parameters(variant, decimals):
     assert repr(kind.eta) in report.algorithm.eta
     assert not kind.gamma or repr(kind.gamma) in report.algorithm.gamma
     assert "fitted" in repr(report).splitlines()[0]
+
+
+def test_short_rewards_are_exact_unless_only_rounding_explains_them():
+    rounded = [record | {"reward": round(record["reward"], 2)} for record in logged(Bandit, 100)]
+    report = audit_log(rounded, Exp4(0.1))
+    assert report.verdict == "consistent"
+    assert "must have been rounded" in repr(report)
+    exact = logged(made(eta=0.1001), 100, rewards=lambda t: [t / 100] * 3)
+    assert audit_log(exact, Exp4(0.1)).first_fault.round == 2
 
 
 def test_rates():

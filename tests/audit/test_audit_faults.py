@@ -74,6 +74,17 @@ def test_a_lost_weight_is_a_fault_only_once_it_should_be_back():
     assert audit_log(twin, Exp4(1), digits=17).verdict == "consistent"
 
 
+def test_a_weight_that_sticks_at_the_smallest_float_under_mixing_is_lost_and_is_no_floor():
+    kind = made(variant="auer", gamma=0.1, eta=0.3, style="normalised", dtype=np.float32)
+    records = logged(kind, 450, k=2, advice="exp3", actions=lambda t, P: int(t > 400), rewards=lambda t: (1, 1))
+    assert fault(records, stated(kind))[0] == "lost weight"
+
+
+def test_nan_in_the_first_round():
+    finding = audit_log([{"action": 0, "reward": 1, "p": [np.nan, np.nan]}]).first_fault
+    assert finding.evidence.startswith("p[0] is logged as nan, and should be 0.5")
+
+
 def test_zero_over_zero():
     records = logged(bandits.ZeroOverZero, 5, advice=[[1, 0], [1, 0]])
     assert fault(records, Exp4(0.1)) == ("zero over zero", 2)

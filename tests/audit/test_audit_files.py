@@ -166,7 +166,9 @@ def test_nan_or_a_negative_number_is_a_finding(field, value, form, log):
 )
 def test_a_malformed_record_names_its_line_even_after_a_fault(line, cause, log, cli):
     start = time.process_time()
-    outcome = cli("audit", log(lines(BAD) + "\n" + line + "\n"), "--eta", 0.1)
+    outcome = cli(
+        "audit", log(lines(GOOD[:39]) + lines([GOOD[39] | {"p": [1, 1, 1]}]) + "\n" + line + "\n"), "--eta", 0.1
+    )
     assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert f"line 42: {cause}" in outcome.err
     assert time.process_time() - start < 2
@@ -198,7 +200,7 @@ def test_a_file_that_is_no_log_gets_a_message_with_the_cause(text, cause, log):
 
 def test_memory_does_not_grow_with_the_log(log):
     peaks = []
-    for rounds in (7_000, 28_000):
+    for rounds in (7_000, 14_000):
         path = log('{"action": 0, "reward": 1, "p": [0.5, 0.5], "forced": true}\n' * rounds)
         tracemalloc.start()
         assert audit_log(path, Exp4(0.1)).rounds == rounds

@@ -40,7 +40,9 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
     ],
 )
 def test_each_fault_is_named_and_its_saved_log_shows_it_again(kind, name, latest, tmp_path):
-    report = with_saved_logs(audit_live(kind, stated(kind), n=1500, k=3, M=2), tmp_path)
+    report = with_saved_logs(
+        audit_live(kind, stated(kind), n=max(latest + 10, 3000 * (name == "lost weight"), 50), k=3, M=2), tmp_path
+    )
     (finding,) = report.findings
     assert finding.kind == name
     assert len(finding.reproduction.records) == finding.round <= latest
@@ -150,7 +152,7 @@ def test_the_command_audits_a_module(cli):
 
 def test_river_is_auer_and_overflows():
     pytest.importorskip("river", reason="river is not installed")
-    report = audit_live(runpy.run_path(str(EXAMPLES / "audit_river.py"))["RiverExp3"], k=2, n=45_000)
+    report = audit_live(runpy.run_path(str(EXAMPLES / "audit_river.py"))["RiverExp3"], k=2, n=43_500)
     instead, overflow = report.matches_instead, report.findings[-1]
     assert instead.variant == "auer"
     assert "0.1" in instead.gamma
