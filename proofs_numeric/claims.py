@@ -17,7 +17,7 @@ from typing import Any, Literal, Protocol, overload
 from exp4_exact import FormulaError
 from exp4_exact.arithmetic.node import Node
 from exp4_exact.number import Relation
-from proofs_numeric.rounds import History, Rounds
+from proofs_numeric.rounds import History, Rounds, may_remember
 from proofs_numeric.scopes import Game, Mean, Path, Sum, require_only
 from proofs_numeric.user_code import blamed_on_user
 
@@ -62,14 +62,16 @@ class Claim:
                 statements = list(self._about(subject))
                 require_only(kind, _sides(statements))
                 return statements
-            first, *later = (self._in_round(history) for history in rounds)
-            rounds.refuse_memory(_sides(first), lambda history: _sides(self._in_round(history)))
-            return [statement for statements in (first, *later) for statement in statements]
+            statements = [statement for history in rounds for statement in self._in_round(history)]
+            if may_remember(self.function):
+                rounds.refuse_memory(_sides(statements), lambda history: _sides(self._in_round(history)))
+            return statements
 
     def _in_round(self, history: History) -> list[Statement]:
         if self.scope == "history":
             return list(self._about(history, t=int(history.t)))
-        return [found for step in history.steps for found in self._about(step, t=int(history.t), action=step.A)]
+        under_each = history.for_each_step(lambda step: list(self._about(step, t=int(history.t), action=step.A)))
+        return [statement for statements in under_each for statement in statements]
 
     def _about(self, subject: Any, **place: int) -> Iterator[Statement]:
         ranges = [subject.experts if name in EXPERT_NAMES else subject.actions for name in self._index_names]

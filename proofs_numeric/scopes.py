@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import chain
 from operator import or_
 from typing import Any
 
@@ -17,7 +18,7 @@ from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.graph import GRAPH, variable
 from exp4_exact.arithmetic.node import Node, variables
 from exp4_exact.rule import Setting
-from proofs_numeric.rounds import Play, Rounds, as_numbers, nodes_of
+from proofs_numeric.rounds import History, Play, Rounds, as_numbers, may_remember, nodes_of
 from proofs_numeric.user_code import LocatedError
 
 
@@ -88,9 +89,14 @@ class Path(Facts):
 
     def sum(self, term: Callable[[Play], Any]) -> Any:
         """Σ_t term(round t). The term is a number or a vector."""
-        table = [[as_numbers(term(step)) for step in history.steps] for history in self._rounds]
+
+        def in_round(history: History) -> Sequence[Number | Vector]:
+            return history.for_each_step(lambda step: as_numbers(term(step)))
+
+        table = list(map(in_round, self._rounds))
         first = table[0][0]
-        self._rounds.refuse_memory(nodes_of(first), lambda history: nodes_of(as_numbers(term(history.steps[0]))))
+        if may_remember(term):
+            self._rounds.refuse_memory(nodes_of(*chain(*table)), lambda history: nodes_of(*in_round(history)))
         entries = [list(map(nodes_of, row)) for row in table]
         if any(len(nodes) != len(nodes_of(first)) for row in entries for nodes in row):
             raise FormulaError("the term of a sum must have the same number of entries in every round")

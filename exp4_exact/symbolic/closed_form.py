@@ -18,7 +18,8 @@ MOST_OPERATIONS, MOST_BITS = 600, 128
 
 def value_of(constant: Node, exact: Exact) -> Real:
     value = exact.constant(constant)
-    return Fraction(0) if sign_of(value) == signs.REAL and is_zero(constant) else value
+    may_be_tie = sign_of(value) in (signs.REAL, signs.NONNEGATIVE, signs.NONPOSITIVE)
+    return Fraction(0) if may_be_tie and is_zero(constant) else value
 
 
 @lru_cache(maxsize=256)

@@ -20,7 +20,7 @@ from exp4_exact.arithmetic.node import Node
 Polynomial = Any  # An element of one of sympy's polynomial rings: a dict from monomials to coefficients.
 Monomial = tuple[int, ...]
 
-MOST_PRODUCTS = 100_000
+MOST_PRODUCTS, MOST_DEGREE = 100_000, 48
 
 
 class TooLarge(Exception):
@@ -80,6 +80,8 @@ class Polynomials:
         parts = self.parts(p, lambda monomial: sum(monomial[: self.M]))
         if not parts or (len(parts) == 1 and min(parts) >= degree):
             return p
+        if max(degree, *parts) - min(parts) > MOST_DEGREE:
+            raise TooLarge
         result = parts[min(parts)]
         for reached in range(min(parts) + 1, max(degree, *parts) + 1):
             result = self.times(result, self.sum_of_weights) + parts.get(reached, self.ring.zero)

@@ -79,6 +79,7 @@ def _traced(instance: Instance, algorithm: Exp4 | None, settings: Options) -> To
         rounds = Rounds.of((algorithm or Exp4()).rule_for(instance), instance)
         for t, _ in enumerate(rounds):
             settings.progress("Tracing the rounds", t / instance.n)
+        rounds.refuse_memory_in_algorithm()
     return Totals(rounds)
 
 

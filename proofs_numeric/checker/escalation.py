@@ -76,7 +76,9 @@ class Escalation:
             ranges = self.floor.ranges(unsettled, exact)
             known = {**known, **{index: exact.intersect(known[index], ranges[index]) for index in unsettled}}
             means.append(ALGEBRA)
-        least = reduce(exact.min, [*known.values(), *([witness.value] if witness else [])])
+        least = reduce(exact.min, known.values())
+        if witness:
+            least = exact.intersect(least, exact.min(UNKNOWN, witness.value))
         finding = Finding(self.floor, least, witness, tuple(means))
         if unsettled := self._open(known, witness, exact):
             suspects = tally.suspects if tally and witness else None
@@ -94,7 +96,7 @@ class Escalation:
             return so_far
         for exact in self.precisions:
             ranges = self.floor.ranges(unsettled, exact)
-            bounds = {index: exact.intersect(known[index], ranges[index]) for index in unsettled}
+            bounds = {index: exact.intersect(_or_more(known[index], exact), ranges[index]) for index in unsettled}
             witness = witness and self._replayed(witness, exact)
             descent = Descent(plan, bounds, suspects, witness, exact, partial(self._without_tie, exact=exact))
             found = descent.least(effort, PATIENCE + 2 * plan.depth)
@@ -142,6 +144,11 @@ class Escalation:
         return replace(
             case, value=exact.intersect(replay.without_doubt_of_zero(site.slack, site.statement.t), case.value)
         )
+
+
+def _or_more(least: Real, exact: Exact) -> Real:
+    """What a site's least slack says of each of its slacks."""
+    return UNKNOWN if sign_of(least) & signs.UNDEFINED else exact.max(least, ANY_REAL)
 
 
 def _is_hopeless(case: Case | None) -> bool:

@@ -85,7 +85,10 @@ class Floor:
 
     def outlook(self, known: Mapping[int, Real], exact: Exact) -> Outlook:
         """For the sites in `known`, which encloses each at every history."""
-        formulas = {self.sites[index].formula: value for index, value in known.items()}
+        formulas: dict[Formula | PathFormula, Real] = {}
+        for index, value in known.items():  # A path's formula has a site under each last action.
+            formula = self.sites[index].formula
+            formulas[formula] = exact.hull(formulas.get(formula, value), value)
         paths = [(each.outlook(exact), value) for each, value in formulas.items() if isinstance(each, PathFormula)]
         if paths:
             return lambda t, sums: reduce(exact.min, (exact.intersect(ahead(t, sums), value) for ahead, value in paths))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.batch import TINY, Batch, Batched
-from exp4_exact.arithmetic.enclosure import Enclosure, Real
+from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
 from exp4_exact.arithmetic.graph import ROUGH
 from proofs_numeric.checker.cases import Actions, Case, Requirement
 from proofs_numeric.checker.plan import Probe, Stage
@@ -38,18 +38,26 @@ class Block:
 class Tally:
     """The low places of one floor. A slack that is certainly above the `ceiling` is of no interest.
 
-    `least` encloses the least slack of each site that came down to the ceiling. `suspects` are the
-    paths that may have the least slack of all, each with its lower end.
+    `suspects` are the paths that may have the least slack of all, each with its lower end.
     """
 
     def __init__(self, requirement: Requirement):
         self.requirement = requirement
         only_sign = -math.inf if requirement.wanted == signs.REAL else 0.0
         self.ceiling = only_sign if requirement.digits is None else math.inf
-        self.least: dict[int, Real] = {}
         self.witness: Case | None = None
+        self._least: dict[int, Real] = {}
         self._suspects: list[tuple[float, Actions]] = []
         self._lowest_forgotten: float | None = None
+
+    @property
+    def least(self) -> dict[int, Real]:
+        """The least slack of each site that comes down to the ceiling. Of the others, blocks have been skipped."""
+        return {
+            site: value
+            for site, value in self._least.items()
+            if sign_of(value) & signs.UNDEFINED or ROUGH.enclose(value).lo <= self.ceiling
+        }
 
     @property
     def suspects(self) -> list[Actions] | None:
@@ -69,7 +77,7 @@ class Tally:
         lo, hi = np.broadcast_to(lo, len(block.prefixes)), np.broadcast_to(hi, len(block.prefixes))
         lowest, ceiling = float(lo.min()), float(hi.min())
         found = Tally(self.requirement)
-        found.ceiling, found.least = ceiling, {probe.site: Enclosure.of_floats(lowest, ceiling, slack.sign)}
+        found.ceiling, found._least = ceiling, {probe.site: Enclosure.of_floats(lowest, ceiling, slack.sign)}
         near = ceiling + 10.0 ** -((self.requirement.digits or 0) + 2) * max(1, abs(ceiling))
         row = np.argmax((lo <= ceiling) & (hi <= near))
         value = Enclosure.of_floats(lo[row], hi[row], slack.sign)
@@ -82,8 +90,8 @@ class Tally:
 
     def absorb(self, other: Tally) -> None:
         self.ceiling = min(self.ceiling, other.ceiling)
-        for site, value in other.least.items():
-            self.least[site] = ROUGH.min(self.least.get(site, value), value)
+        for site, value in other._least.items():
+            self._least[site] = ROUGH.min(self._least.get(site, value), value)
         if other.witness:
             self.witness = self.requirement.better(other.witness, self.witness, ROUGH)
         self._suspects = [suspect for suspect in self._suspects + other._suspects if suspect[0] <= self.ceiling]
