@@ -133,9 +133,11 @@ class Escalation:
 
     def _replayed(self, case: Case, exact: Exact) -> Case | None:
         """None if its history is not certain to occur."""
-        site, replay = self.floor.sites[case.site], Replay(self.totals.rounds, case.path, exact, self.totals)
-        value = exact.intersect(replay.value(site.slack, site.statement.t), case.value)
-        return replace(case, value=value) if replay.is_reachable(site.t) else None
+        site = self.floor.sites[case.site]
+        for path in [case.path, *((*case.path[:-1], action) for action in site.twins)]:
+            if (replay := Replay(self.totals.rounds, path, exact, self.totals)).is_reachable(site.t):
+                return Case(path, case.site, exact.intersect(replay.value(site.slack, site.statement.t), case.value))
+        return None
 
     def _without_tie(self, case: Case, exact: Exact) -> Case:
         if exact.bits < TIE_BITS or self.requirement.is_met(case.value) or not is_tight(case.value, exact.bits // 8):

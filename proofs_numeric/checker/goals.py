@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, reduce
 from itertools import groupby
 
@@ -52,7 +52,10 @@ class PathFormula:
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    """`slack` is as the claim wrote it. A walk computes it as `offset` + `varying`, from round t's state."""
+    """`slack` is as the claim wrote it. A walk computes it as `offset` + `varying`, from round t's state.
+
+    `twins` are the round's other actions under which the claim says the very same.
+    """
 
     statement: Statement
     slack: Node
@@ -61,6 +64,7 @@ class Site:
     offset: Node
     varying: Node
     formula: Formula | PathFormula
+    twins: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +128,13 @@ def floors(statements: Iterable[Statement], digits: int | None, totals: Totals) 
         for site in _path_sites(written, totals) if t is None else _round_sites(written, t, digits, totals):
             is_constant = site.varying is ZERO
             sites = found[requirement_of(site.statement.relation.kind, digits), is_constant]
-            sites.setdefault(site.offset if is_constant else (site.t, site.offset, site.varying), site)
+            first = sites.setdefault(site.offset if is_constant else (site.t, site.offset, site.varying), site)
+            if (
+                site.action is not None
+                and site.action != first.action
+                and (site.t, site.slack) == (first.t, first.slack)
+            ):
+                first.twins.append(site.action)
     return [Floor(requirement, list(sites.values())) for (requirement, _), sites in found.items()]
 
 
