@@ -98,8 +98,9 @@ class Judgement:
     @property
     def _is_unfitted(self) -> bool:
         """exp4p's δ trades off against η, and a search for both can fail where they exist."""
-        model = self.held.model
-        return self.held.is_mismatch and {"eta", "confidence"} <= set(model.fitted) and not model.is_pinned("eta")
+        held = self.held
+        is_unconfirmed = not held.model.is_pinned("eta") or held.tally.moves < CONFIRMING_ROUNDS
+        return held.is_mismatch and {"eta", "confidence"} <= set(held.model.fitted) and is_unconfirmed
 
     @cached_property
     def report(self) -> AuditReport:

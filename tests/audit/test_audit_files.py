@@ -92,9 +92,9 @@ def log(tmp_path):
 def test_each_form_gives_the_clean_result(form, log):
     good = audit_log(log(FORMS[form](GOOD)), Exp4(0.1))
     assert (good.verdict, good.rounds) == ("consistent", 40)
-    spoilt = [*GOOD[:30], *({**record, "p": record["p"][::-1]} for record in GOOD[30:32])]
-    spoilt[30]["p"] = [0.9, 0.05, 0.05]
-    assert audit_log(log(FORMS[form](spoilt)), Exp4(0.1)).first_fault.round == 31
+    spoilt = [*GOOD[:30], GOOD[30] | {"p": [-p for p in GOOD[30]["p"]]}]
+    fault = audit_log(log(FORMS[form](spoilt)), Exp4(0.1)).first_fault
+    assert (fault.kind, fault.round) == ("not a distribution", 31)
 
 
 def test_a_data_frame_is_a_log():

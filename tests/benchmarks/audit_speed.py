@@ -6,7 +6,6 @@ python tests/benchmarks/audit_speed.py
 import gc
 import json
 import math
-import os
 import random
 import subprocess
 import sys
@@ -20,6 +19,13 @@ ETA = "0.003"
 REPEATS = 3
 AUDIT = [sys.executable, "-c", "from proofs_numeric.cli import main; main()", "audit", "--eta", ETA]
 ARB = [sys.executable, __file__]
+# A process's peak memory counts its parent's, so a small process starts it.
+METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 def arb_replay(path):
@@ -57,15 +63,9 @@ def write_log(path, rounds):
 
 def measured(command, repeats=1):
     """The least CPU seconds of a process that must exit 0, and its peak megabytes."""
-    runs = []
-    for _ in range(repeats):
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        runs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)))
-    return min(runs)
+    outputs = [subprocess.check_output([sys.executable, "-c", METER, *command]) for _ in range(repeats)]
+    cpu, peak = min(tuple(map(float, output.split())) for output in outputs)
+    return cpu, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def seconds(function, *arguments):
