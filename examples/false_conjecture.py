@@ -1,6 +1,6 @@
 """A conjecture that looks plausible, and the search that refutes it.
 
-Run it with Python, or as: exp4-exact search sharper_potential --claims examples/false_conjecture.py
+Run it with Python, or as: exp4-exact search --claims examples/false_conjecture.py
 """
 
 from exp4_exact import dot, log

@@ -68,6 +68,8 @@ class Exp4:
 
     def for_instance(self, instance: Instance) -> Exp4:
         """A copy that takes from the instance whichever parameters were left out."""
+        if not isinstance(instance, Instance):
+            raise InputError(f"expected an Instance, not {quoted(instance)}; Instance.load(path) reads one from a file")
         inherited = instance.parameters
         if self.parameters.variant not in (None, inherited.variant) and inherited.variant is not None:
             inherited = Parameters(eta=inherited.eta)  # The file's γ and δ belong to the file's variant.
@@ -128,6 +130,12 @@ class Exp4:
         given = {**vars(self.parameters), **self.parts, "name": self.name}
         shown = {key: getattr(value, "__name__", None) or repr(str(value)) for key, value in given.items()}
         return f"Exp4({', '.join(f'{key}={shown[key]}' for key in given if given[key] is not None)})"
+
+
+def algorithm_or_default(algorithm: object) -> Exp4:
+    if not isinstance(algorithm, Exp4 | None):
+        raise InputError(f"algorithm: expected one such as Exp4(variant='ix'), and found {type(algorithm).__name__}")
+    return algorithm or Exp4()
 
 
 def _as_rate(value: Any) -> Rate:

@@ -6,18 +6,15 @@ Everything in a sheet is plain text. Neither view lets it become markup or a con
 from __future__ import annotations
 
 import html
-import io
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
 Tone = Literal["good", "bad", "open", "plain"]
 
-MOST_ROWS = 40
-_TERMINAL_STYLES = {"good": "bold green", "bad": "bold red", "open": "bold yellow", "plain": "bold"}
+MOST_ROWS, AT_EACH_END = 40, 10
 _COLOURS = {"good": "#1f883d", "bad": "#d1242f", "open": "#b07500", "plain": "inherit"}
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -42,13 +39,18 @@ class Table:
     @staticmethod
     def abridged(count: int, row: Callable[[int], Sequence[Cell]]) -> list[Sequence[Cell]]:
         """All rows of a short table; the first and last of a long one."""
-        if count <= MOST_ROWS:
-            return [row(index) for index in range(count)]
-        first = [row(index) for index in range(MOST_ROWS // 4)]
-        return [*first, ["⋮"] * len(first[0]), *(row(index) for index in range(count - MOST_ROWS // 4, count))]
+        rows = [row(index) for index in shown_of(count)]
+        if count > MOST_ROWS:
+            rows.insert(AT_EACH_END, ["⋮"] * len(rows[0]))
+        return rows
 
 
 Sheet: TypeAlias = Sequence[Cell | Table]
+
+
+def shown_of(count: int) -> Sequence[int]:
+    """Which of so many rows to show."""
+    return range(count) if count <= MOST_ROWS else [*range(AT_EACH_END), *range(count - AT_EACH_END, count)]
 
 
 def headline(word: str, rest: str, tone: Tone = "plain") -> Marked:
@@ -66,42 +68,18 @@ class Displayed(ABC):
     @abstractmethod
     def sheet(self) -> Sheet: ...
 
-    def __rich__(self) -> Any:
-        return for_terminal(self.sheet())
+    def __rich_console__(self, _console: Any, options: Any) -> Any:
+        from exp4_exact import terminal
+
+        yield terminal.as_renderable(self.sheet(), options.max_width)
 
     def __repr__(self) -> str:
-        from rich.console import Console
+        from exp4_exact import terminal
 
-        text = io.StringIO()
-        Console(file=text, width=120, force_jupyter=False, color_system=None).print(self)
-        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+        return terminal.as_text(self.sheet(), color_system=None)
 
     def _repr_html_(self) -> str:
         return as_html(self.sheet())
-
-
-def for_terminal(sheet: Sheet) -> Any:
-    from rich import box, console, table, text
-
-    def cell(content: Cell) -> text.Text:
-        if isinstance(content, str):
-            return text.Text(printable(content))
-        return text.Text.assemble((printable(content.word), _TERMINAL_STYLES[content.tone]), printable(content.rest))
-
-    def block(content: Cell | Table) -> console.RenderableType:
-        if not isinstance(content, Table):
-            return cell(content)
-        grid = table.Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-        for column in content.columns:
-            grid.add_column(cell(column), overflow="fold")  # A cropped number would mislead.
-        for row in content.rows:
-            grid.add_row(*map(cell, row))
-        return grid
-
-    spaced = [block(sheet[0])]
-    for before, content in pairwise(sheet):
-        spaced += ["", block(content)] if Table in (type(before), type(content)) else [block(content)]
-    return console.Group(*spaced)
 
 
 def as_html(sheet: Sheet) -> str:

@@ -5,16 +5,18 @@ import os
 import re
 import secrets
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
 from exp4_exact.errors import InputError, quoted
 
+SUFFIXES = (".json", ".toml")
 MOST_MEBIBYTES = {"JSON": 64, "TOML": 4}  # Python parses TOML far more slowly.
 MOST_NUMBERS = 5_000_000
 
+_OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".yaml", ".yml", ".npy", ".npz", ".mat", ".pkl")
 _NESTED_TOO_DEEPLY = "the data is nested too deeply; an instance needs three levels of brackets"
 _LONG_DOTTED_KEY = re.compile(r"""(?:\.[ \t]*[\w"'-]++[ \t]*){100}""")  # tomllib is quadratic in a key's parts.
 
@@ -34,7 +36,11 @@ def read_table(path: str | os.PathLike[str]) -> dict[str, Any]:
         table = _parsed_toml(content) if kind == "TOML" else _parsed_json(content)
     except RecursionError:
         raise InputError(_NESTED_TOO_DEEPLY) from None
-    except UnicodeDecodeError:
+    except (UnicodeDecodeError, InputError) as error:
+        if Path(path).suffix.lower() in _OTHER_FORMATS:
+            raise InputError("expected JSON or TOML; Instance(rewards, advice).save('my.json') writes it") from None
+        if isinstance(error, InputError):
+            raise
         raise InputError("the file is not UTF-8 text; save it as UTF-8") from None
     if not isinstance(table, dict):
         raise InputError('expected an object such as {"rewards": …, "advice": …}')
@@ -43,6 +49,7 @@ def read_table(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 def write_table(path: str | os.PathLike[str], table: dict[str, Any]) -> None:
     """Write a line a key. Lists of integers and plain strings are spelled alike in JSON and TOML."""
+    check_destination(path, SUFFIXES)
     if (kind := _kind(path)) == "TOML":
         text = "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items())
     else:
@@ -51,6 +58,14 @@ def write_table(path: str | os.PathLike[str], table: dict[str, Any]) -> None:
         raise InputError(f"{path}: not written, as {kind} of more than {MOST_MEBIBYTES[kind]} MiB cannot be read back")
     with whole_file(path) as file:
         file.write(text)
+
+
+def check_destination(path: str | os.PathLike[str], suffixes: Sequence[str]) -> None:
+    """A slip in the name must neither replace a file of another kind, nor come to light only after long work."""
+    if Path(path).suffix.lower() not in suffixes:
+        raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}")
+    if not os.path.isdir(folder := Path(path).parent):
+        raise InputError(f"{path}: cannot be written: there is no folder {folder}")
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from os import PathLike
@@ -12,15 +12,12 @@ from exp4_exact import files
 from exp4_exact.decimals import written
 from exp4_exact.display import Displayed, Sheet, Table, headline
 from exp4_exact.errors import InputError, quoted
-from exp4_exact.literals import as_text, exact_sum, is_decimal, rational
+from exp4_exact.literals import as_text
 from exp4_exact.parameters import Parameters
-
-Row = tuple[Fraction, ...]
-Advice = tuple[Row, ...]
+from exp4_exact.rows import Advice, Row, checked_count, entries_of, matrices_by_place, read_advice, read_rewards
 
 KEYS = ("rewards", "advice", "eta", "variant", "gamma", "delta")
-ROUNDING = Fraction(1, 10**6)
-MOST_ROUNDS, MOST_ACTIONS_OR_EXPERTS = 1_000_000, 10_000
+MOST_ROUNDS = 1_000_000
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -46,18 +43,19 @@ class Instance(Displayed):
         gamma: object = None,
         delta: object = None,
     ):
-        rounds = _entries(rewards, "rewards", "a row for each round")
+        rounds = entries_of(rewards, "rewards", "a row for each round")
         if not 1 <= len(rounds) <= MOST_ROUNDS:
             raise InputError(f"rewards: there must be from 1 to {MOST_ROUNDS:,} rounds, not {len(rounds):,}")
-        k = _counted(_entries(rounds[0], "rewards, round 1", "a reward for each action"), "rewards", "actions")
-        matrices = _matrices(advice, len(rounds))
-        M = _counted(_entries(next(iter(matrices.values())), "advice", "a row for each expert"), "advice", "experts")
+        k = checked_count(entries_of(rounds[0], "rewards, round 1", "a reward for each action"), "rewards", "actions")
+        matrices = matrices_by_place(advice, len(rounds))
+        first_matrix = next(iter(matrices.values()))
+        M = checked_count(entries_of(first_matrix, "advice", "a row for each expert"), "advice", "experts")
         if (len(rounds) + len(matrices) * M) * k > files.MOST_NUMBERS:
             raise InputError(f"the instance has more than {files.MOST_NUMBERS:,} numbers")
 
         read = [read_advice(matrix, M, k, place) for place, matrix in matrices.items()]
         vars(self).update(
-            rewards=tuple(_read_rewards(row, k, f"rewards, round {t}") for t, row in enumerate(rounds, 1)),
+            rewards=tuple(read_rewards(row, k, f"rewards, round {t}") for t, row in enumerate(rounds, 1)),
             advice=tuple(matrix for matrix, _ in read) * (len(rounds) // len(read)),
             parameters=Parameters.read(eta, variant, gamma, delta),
             rescaled_rows=sum(rescaled for _, rescaled in read),
@@ -74,6 +72,10 @@ class Instance(Displayed):
     @property
     def M(self) -> int:
         return len(self.advice[0])
+
+    @property
+    def dimensions(self) -> str:
+        return f"n = {self.n}, k = {self.k}, M = {self.M}"
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -113,7 +115,7 @@ class Instance(Displayed):
         return table | {"advice": advice[0] if len(advice) == 1 else advice}
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a JSON file, or TOML if the name ends in .toml."""
+        """Write a file whose name ends in .json or .toml."""
         files.write_table(path, self.to_dict())
 
     def sheet(self) -> Sheet:
@@ -123,7 +125,7 @@ class Instance(Displayed):
         )
         given = "".join(f", {key} = {value}" for key, value in vars(self.parameters).items() if value is not None)
         return [
-            headline("Instance", f"n = {self.n}, k = {self.k}, M = {self.M}{given}"),
+            headline("Instance", f"{self.dimensions}{given}"),
             Table(columns, rows),
             *self.notes,
         ]
@@ -135,67 +137,6 @@ class Instance(Displayed):
 
 def row_text(row: Sequence[Any], digits: int = 6) -> str:
     return f"({', '.join(written(entry, digits) for entry in row)})"
-
-
-def read_advice(matrix: Any, M: int, k: int, place: str) -> tuple[Advice, int]:
-    """One round's advice, and how many of its rows had to be divided by their sums."""
-    rows, rescaled = [], 0
-    for m, typed in enumerate(_entries(matrix, place, "a row for each expert", M)):
-        where = f"{place}, expert {m}"
-        entries = _entries(typed, where, "a probability for each action", k)
-        row = tuple(rational(entry, f"{where}, action {i}") for i, entry in enumerate(entries))
-        if any(entry.numerator < 0 for entry in row):
-            raise InputError(f"{where}, action {row.index(min(row))}: the probability {written(min(row))} is negative")
-        if (total := exact_sum(row, where)) != 1:
-            if abs(total - 1) > ROUNDING or not any(map(is_decimal, entries)):
-                off = f"1 {'+' if total > 1 else '−'} {written(abs(total - 1), 3)}"
-                raise InputError(
-                    f"{where}: the row sums to {off if abs(total - 1) < ROUNDING else written(total)}, not 1"
-                )
-            row, rescaled = tuple(entry / total for entry in row), rescaled + 1
-        rows.append(row)
-    return tuple(rows), rescaled
-
-
-def read_reward(value: object, place: str) -> Fraction:
-    reward = rational(value, place)
-    if not 0 <= reward.numerator <= reward.denominator:
-        raise InputError(f"{place}: the reward {quoted(value)} is outside [0, 1]")
-    return reward
-
-
-def _read_rewards(row: Any, k: int, place: str) -> Row:
-    entries = _entries(row, place, "a reward for each action", k)
-    return tuple(read_reward(entry, f"{place}, action {i}") for i, entry in enumerate(entries))
-
-
-def _matrices(advice: Any, n: int) -> dict[str, Any]:
-    """The advice of each round, or of all at once, under the name that an error should give it."""
-    outer = _entries(advice, "advice", "an M×k matrix, or one for each round")
-    if not (len(outer) and _is_list(outer[0]) and len(outer[0]) and _is_list(next(iter(outer[0])))):
-        return {"advice, every round": outer}
-    if len(outer) != n:
-        raise InputError(f"advice: there are matrices for {len(outer):,} rounds, but rewards for {n:,}")
-    return {f"advice, round {t}": matrix for t, matrix in enumerate(outer, 1)}
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
-
-
-def _entries(value: Any, place: str, expected: str, count: int | None = None) -> Sequence[Any]:
-    if not _is_list(value):
-        raise InputError(f"{place}: expected a list with {expected}")
-    if count is not None and len(value) != count:
-        raise InputError(f"{place}: expected {count} entries ({expected}) and found {len(value)}")
-    entries: Sequence[Any] = value if isinstance(value, list | tuple) else value.__array__()
-    return entries
-
-
-def _counted(entries: Sized, place: str, what: str) -> int:
-    if not 2 <= len(entries) <= MOST_ACTIONS_OR_EXPERTS:
-        raise InputError(f"{place}: there must be from 2 to {MOST_ACTIONS_OR_EXPERTS:,} {what}, not {len(entries):,}")
-    return len(entries)
 
 
 def lecture() -> Instance:

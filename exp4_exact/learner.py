@@ -18,9 +18,9 @@ from exp4_exact.arithmetic.enclosure import Enclosure, Real, magnitude, sign_of
 from exp4_exact.arithmetic.exact import Exact, bits_for
 from exp4_exact.decimals import checked_digits, is_tight, is_tower
 from exp4_exact.errors import InputError, quoted
-from exp4_exact.instance import Advice, read_advice, read_reward
 from exp4_exact.literals import whole
 from exp4_exact.number import Number
+from exp4_exact.rows import Advice, read_advice, read_reward
 from exp4_exact.rule import Round, Rule, Step
 from exp4_exact.sampling import draw
 from exp4_exact.vector import Matrix, Vector

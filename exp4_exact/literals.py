@@ -77,5 +77,7 @@ def _parsed(text: str) -> Fraction:
         if abs(int(match["exponent"] or 0)) > GREATEST_EXPONENT:
             raise InputError(f"{quoted(text)} is out of range: an exponent may be at most ±{GREATEST_EXPONENT:,}")
         return _bounded(Fraction(Decimal(text)))
+    if text in ("True", "False"):
+        raise InputError(f"{quoted(text)} is not a finite number; write 1 or 0")
     hint = "write a decimal point, not a comma" if re.fullmatch(r"\d+,\d+", text) else "write one like 0.25 or 1/3"
     raise InputError(f"{quoted(text)} is not a finite number; {hint}")

@@ -28,6 +28,10 @@ NO_BRANCHING = (
     "a formula cannot branch on a number (if, and, or, min, max, sorted, a < b < c); "
     "use minimum(…) and maximum(…) from exp4_exact, and return a list to claim several things"
 )
+NO_INDICATORS = (
+    "a comparison is not a number: a formula cannot branch on it, or take its probability; "
+    "bound its indicator with exp, minimum or maximum"
+)
 NO_FLOATS = "an exact number cannot become a float; use exp, log and sqrt from exp4_exact, not math's or NumPy's"
 
 
@@ -181,7 +185,7 @@ def number(value: Scalar) -> Number:
     if type(value) is int or type(value) is Fraction:
         return Number(GRAPH, literal(value))
     if isinstance(value, Relation):
-        raise FormulaError(NO_BRANCHING)
+        raise FormulaError(NO_INDICATORS)
     if isinstance(value, bool):
         return number(int(value))
     if isinstance(value, Exactness | list | tuple):

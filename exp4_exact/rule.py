@@ -47,7 +47,7 @@ class Setting:
 
     def _given(self, value: Scalar | None, name: str) -> Scalar:
         if value is None:
-            raise InputError(f"{self.rule.variant.name} with this rate needs {name}, and none was given")
+            raise InputError(f"a formula needs {name}, and none was given to {self.rule.variant.name}")
         return value
 
 

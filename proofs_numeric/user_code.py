@@ -4,12 +4,13 @@ import runpy
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
 import exp4_exact
 from exp4_exact.errors import FormulaError, InputError
+from exp4_exact.rule import Setting
 
 _OUR_FOLDERS = (Path(exp4_exact.__file__).parent, Path(__file__).parent)
 
@@ -40,8 +41,22 @@ def blamed_on_user(subject: str) -> Iterator[None]:
         if not theirs and isinstance(error, InputError) and not isinstance(error, FormulaError):
             raise
         place = f"{theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else subject
-        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        raise LocatedError(f"{place}: {' '.join(cause.split())}") from error
+        raise LocatedError(f"{place}: {' '.join(_cause(error).split())}") from error
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, AttributeError) and isinstance(error.obj, Setting):
+        return f"AttributeError: the round has no {error.name!r} here; it has {', '.join(_readable(error.obj))}"
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+
+
+def _readable(r: Setting) -> Iterator[str]:
+    """What a round has depends on how far it has got, and on the variant."""
+    for name in dir(r):
+        if not name.startswith(("_", "rule", "for_each")):
+            with suppress(AttributeError, InputError):
+                getattr(r, name)
+                yield name
 
 
 def _is_users(filename: str) -> bool:

@@ -67,7 +67,7 @@ class Result:
             "statement": self.summary,
             "scope": self.scope,
             "count": self.count,
-            "means": list(self.means),
+            "means": sorted(self.means),
             "slack": None if self.slack is None else as_json(self.slack, digits),
             "witness": self.witness and self.witness.to_json(digits),
             "reason": self.reason,
@@ -106,15 +106,15 @@ class Report(Displayed):
         }
 
     def sheet(self) -> Sheet:
-        instance, claims, paths = self.instance, self.claims.items(), counted(self.paths, "path", "paths")
+        claims, paths = self.claims.items(), counted(self.paths, "path", "paths")
         verdicts: list[list[Cell]] = [
-            [name, Marked(r.verdict, TONES[r.verdict]), r.checked, "" if r.reason else ", ".join(r.means)]
+            [name, Marked(r.verdict, TONES[r.verdict]), r.checked, "" if r.reason else ", ".join(sorted(r.means))]
             for name, r in claims
         ]
         slacks = [self._slack_row(name, r) for name, r in claims if r.witness or (r.slack is not None and not r.reason)]
         return [
             headline(self.verdict, self._scope(), TONES[self.verdict]),
-            f"n = {instance.n}, k = {instance.k}, M = {instance.M}; {paths}; {self.algorithm}",
+            f"{self.instance.dimensions}; {paths}; {self.algorithm}",
             f"expected regret: {self._written(self.regret)}",
             Table(["claim", "verdict", "over", "proved by"], verdicts),
             *([Table(["claim", "least slack", "lhs", "rhs", "where"], slacks)] if slacks else []),
@@ -135,7 +135,9 @@ class Report(Displayed):
         return [name, "" if result.slack is None else self._written(result.slack), *sides]
 
     def _remarks(self) -> Iterator[str]:
-        yield from (f"{name} is undecided: {result.reason}." for name, result in self.claims.items() if result.reason)
+        for reason in dict.fromkeys(result.reason for result in self.claims.values() if result.reason):
+            names = [name for name, result in self.claims.items() if result.reason == reason]
+            yield f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} undecided: {reason}."
         decided = [(name, r.slack) for name, r in self.claims.items() if r.slack is not None and not r.reason]
         if wide := [name for name, slack in decided if not is_tight(slack, self.digits)]:
             yield f"The least slack of {', '.join(wide)} is known only as shown, at the tightest case that was seen."

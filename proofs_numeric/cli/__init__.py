@@ -3,14 +3,15 @@
 import gc
 import sys
 import traceback
+from typing import Annotated
 
 import typer
 
-from exp4_exact.display import printable
 from exp4_exact.errors import InputError
 from proofs_numeric.cli.audit import audit
 from proofs_numeric.cli.check import check
 from proofs_numeric.cli.explain import explain
+from proofs_numeric.cli.output import tell
 from proofs_numeric.cli.run import run
 from proofs_numeric.cli.search import search
 
@@ -20,12 +21,31 @@ app = typer.Typer(
     help="Run Exp4 in exact arithmetic, and decide each lemma of its regret proof on every action path.",
     epilog="Exit codes: 0 holds, 1 fails, 2 bad input, 3 undecided.",
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (check, run, search, audit, explain):
-    app.command()(command)
+app.command(short_help="Decide the lemmas, or your own claims, on every action path.")(check)
+app.command(short_help="Run Exp4 along one path, round by round.")(run)
+app.command(short_help="Look for a counterexample, or for the worst instance.")(search)
+app.command(short_help="Audit floating-point code against the exact algorithm.")(audit)
+app.command(short_help="Walk through the regret proof with certified numbers.")(explain)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"exp4-exact {version('exp4-exact')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
@@ -33,7 +53,7 @@ def main() -> None:
     try:
         app()
     except InputError as error:
-        print(f"error: {printable(str(error))}", file=sys.stderr)
+        tell(f"error: {error}")
         sys.exit(BAD_INPUT)
     except Exception:
         # Python's own exit code for an exception is 1, which here means "proved false".

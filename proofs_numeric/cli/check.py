@@ -32,8 +32,8 @@ def check(
 ) -> None:
     """Decide the lemmas of the regret proof, or your own claims, on every action path."""
     with working() as progress:
-        own = catalogue.claims_in(claims) if claims else []
-        chosen = own or list(LEMMAS) if only is None else [catalogue.named(name, own) for name in only.split(",")]
+        own = catalogue.claims_in(claims)
+        chosen = (own or list(LEMMAS)) if only is None else [catalogue.named(name, own) for name in only.split(",")]
         exhibit = _exhibit_among(chosen)
         algorithm = options.algorithm_from(eta, variant, gamma, delta)
         if exhibit and variant is None:

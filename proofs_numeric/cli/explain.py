@@ -1,35 +1,36 @@
-import shlex
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
+from exp4_exact.files import check_destination
+from proofs_numeric import explanation
+from proofs_numeric.checker.options import DIGITS
+from proofs_numeric.checker.report import EXIT_CODES
 from proofs_numeric.cli import options
-from proofs_numeric.cli.output import show, working
+from proofs_numeric.cli.output import command_line, show, show_sheet, tell, working
 
 
 def explain(
     instance: options.InstanceFile = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Also write proof.html or proof.tex.")
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write it as a page (.html) or as LaTeX (.tex).")
     ] = None,
     actions: Annotated[str | None, Option(metavar="0,1,1", help="Also work this path, round by round.")] = None,
     eta: options.Eta = None,
     variant: options.Variant = None,
     gamma: options.Gamma = None,
     delta: options.Delta = None,
-    digits: Annotated[int, Option(metavar="D", help="Enclose each line of the proof to 10^-D.")] = 9,
+    digits: Annotated[int, Option(metavar="D", help="Enclose each line of the proof to 10^-D.")] = DIGITS,
     jobs: options.Jobs = None,
     json: options.Json = False,
 ) -> None:
     """Walk through the regret proof on an instance, with a certified number at every step."""
-    from proofs_numeric import explanation
-    from proofs_numeric.checker.report import EXIT_CODES
-    from proofs_numeric.explanation.result import checked_suffix
+    from proofs_numeric.explanation.result import SUFFIXES
+    from proofs_numeric.explanation.terminal import opening
 
     if output:
-        checked_suffix(output)
+        check_destination(output, SUFFIXES)
     with working() as progress:
         result = explanation.explain(
             options.instance_from(instance),
@@ -40,6 +41,11 @@ def explain(
             progress=progress,
         )
         if output:
-            result.save(output, command=shlex.join(["exp4-exact", *sys.argv[1:]]), jobs=jobs, progress=progress)
-    show(result, json)
+            result.save(output, command=command_line(), jobs=jobs, progress=progress)
+    if output and not json:
+        show_sheet(opening(result.overview))
+    else:
+        show(result, json)
+    if output:
+        tell(f"Wrote {output}.")
     raise Exit(EXIT_CODES[result.verdict])

@@ -1,7 +1,7 @@
 """The arguments and options that several commands share, and what they name."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeGuard
 
 from typer import Argument, Option
 
@@ -11,7 +11,7 @@ from proofs_numeric.user_code import load_module
 
 InstanceFile = Annotated[
     Path | None,
-    Argument(metavar="[INSTANCE]", help="A JSON or TOML file. Left out: the built-in lecture instance."),
+    Argument(metavar="INSTANCE", help="A JSON or TOML file. Left out: the built-in lecture instance."),
 ]
 Eta = Annotated[str | None, Option(metavar="ETA", help="The learning rate: a number, tuned or anytime.")]
 Variant = Annotated[str | None, Option(metavar="NAME", help="exp4, ix, auer, exp4p, or your own as FILE.py:NAME.")]
@@ -24,18 +24,25 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Das
 
 
 def instance_from(path: Path | None) -> Instance:
+    if path and path.suffix == ".py":
+        raise InputError(f"{path}: an instance is a JSON or TOML file; a file of claims goes after --claims")
     return lecture() if path is None else Instance.load(path)
 
 
+def is_own(variant: str | None) -> TypeGuard[str]:
+    return variant is not None and ".py" in variant
+
+
 def algorithm_from(eta: str | None, variant: str | None, gamma: str | None, delta: str | None) -> Exp4:
-    if variant is None or ".py" not in variant:
+    if not is_own(variant):
         return Exp4(eta, variant=variant, gamma=gamma, delta=delta)
     file, _, name = variant.rpartition(":")
     if not file.endswith(".py"):
         raise InputError(f"variant: write FILE.py:NAME, not {quoted(variant)}")
     algorithm = getattr(load_module(Path(file)), name, None)
     if not isinstance(algorithm, Exp4):
-        raise InputError(f"{file}: found no Exp4(…) named {quoted(name)}")
+        hint = f"; make one from that function, such as mine = Exp4(estimator={name})" if callable(algorithm) else ""
+        raise InputError(f"{file}: found no Exp4(…) named {quoted(name)}{hint}")
     return algorithm.with_parameters(eta=eta, gamma=gamma, delta=delta)
 
 

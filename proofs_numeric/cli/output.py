@@ -2,26 +2,41 @@
 
 import json
 import os
+import shlex
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any, Protocol
 
+from exp4_exact.display import Sheet, printable
 from exp4_exact.progress import Progress
 
 QUIET_SECONDS = 0.5
 
 
 class Result(Protocol):
+    def sheet(self) -> Sheet: ...
     def to_json(self) -> dict[str, Any]: ...
 
 
 def show(result: Result, as_json: bool) -> None:
     sys.set_int_max_str_digits(0)  # A long instance has a count of paths with thousands of digits.
-    text = json.dumps(result.to_json()) + "\n" if as_json else _for_terminal(result)
+    if as_json:
+        _write(json.dumps(result.to_json()))
+    else:
+        show_sheet(result.sheet())
+
+
+def show_sheet(sheet: Sheet) -> None:
+    from exp4_exact import terminal
+
+    _write(terminal.as_text(sheet))
+
+
+def _write(text: str) -> None:
     try:
-        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.write(f"{text}\n".encode())
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has left. The exit code still tells the verdict, and Python's last flush must not fail.
@@ -47,10 +62,9 @@ def working() -> Iterator[Progress]:
         yield report
 
 
-def _for_terminal(result: Result) -> str:
-    from rich.console import Console
+def tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)
 
-    console = Console(width=None if sys.stdout.isatty() else 120)
-    with console.capture() as captured:
-        console.print(result)
-    return "".join(line.rstrip() + "\n" for line in captured.get().rstrip().splitlines())
+
+def command_line() -> str:
+    return shlex.join(["exp4-exact", *sys.argv[1:]])

@@ -20,7 +20,7 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Run Exp4 along one path, and show each round's weights and estimates."""
-    with working() as progress, blamed_on_user(variant) if variant and ".py" in variant else nullcontext():
+    with working() as progress, blamed_on_user(variant) if options.is_own(variant) else nullcontext():
         trace = options.algorithm_from(eta, variant, gamma, delta).run(
             options.instance_from(instance),
             actions=options.actions_from(actions),

@@ -1,21 +1,24 @@
 import re
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from exp4_exact import InputError
-from exp4_exact.display import printable
+from exp4_exact import InputError, files
 from exp4_exact.errors import quoted
+from proofs_numeric import catalogue, counterexamples
+from proofs_numeric.checker.report import EXIT_CODES
+from proofs_numeric.claims import Claim
 from proofs_numeric.cli import options
-from proofs_numeric.cli.output import show, working
-
-FOUND, NOT_FOUND = 1, 3
+from proofs_numeric.cli.output import show, tell, working
+from proofs_numeric.lemmas import LEMMAS
 
 
 def search(
-    claim: Annotated[str, Argument(metavar="CLAIM", help="One of yours, a lemma, or a false claim from the gallery.")],
+    claim: Annotated[
+        str | None,
+        Argument(metavar="CLAIM", help="Yours, a lemma or the gallery's. Left out: the only one in --claims."),
+    ] = None,
     claims: options.ClaimsFile = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Save the counterexample, or the worst instance.")
@@ -44,13 +47,13 @@ def search(
     json: options.Json = False,
 ) -> None:
     """Look for a counterexample to a claim. Exits 1 with one, and 3 without: an empty search proves nothing."""
-    from proofs_numeric import catalogue, counterexamples
-
+    if output:
+        files.check_destination(output, files.SUFFIXES)
     bounds: dict[str, Any] = {"n": _sizes(n, "n"), "k": _sizes(k, "k"), "M": _sizes(M, "M"), "worst": worst}
     bounds |= {"advice": _rows(advice), "eta_range": eta_range and eta_range.split(".."), "binary": binary}
     with working() as progress:
         outcome = counterexamples.search(
-            catalogue.named(claim, catalogue.claims_in(claims) if claims else ()),
+            _chosen(claim, catalogue.claims_in(claims)),
             options.algorithm_from(eta, variant, gamma, delta),
             **bounds,
             budget=budget,
@@ -62,9 +65,18 @@ def search(
     show(outcome, json)
     if output and (worst or outcome.counterexample):
         outcome.instance.save(output)
+        tell(f"Wrote {output}.")
     elif output:
-        print(printable(f"There is no counterexample to save, so {output} was not written."), file=sys.stderr)
-    raise Exit(FOUND if outcome.counterexample else NOT_FOUND)
+        tell(f"There is no counterexample to save, so {output} was not written.")
+    raise Exit(EXIT_CODES[outcome.verdict])
+
+
+def _chosen(name: str | None, own: list[Claim]) -> Claim:
+    if name is not None:
+        return catalogue.named(name, own)
+    if len(own) != 1:
+        raise InputError(f"name the claim to search: {', '.join(claim.name for claim in own or LEMMAS)}")
+    return own[0]
 
 
 def _sizes(text: str | None, name: str) -> range | list[int] | None:

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal
 
-from exp4_exact import Exp4
+from exp4_exact import Exp4, InputError
 from exp4_exact.progress import Progress, silent
+from proofs_numeric.scopes import NeedsConstantRate
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -52,4 +53,7 @@ def search(
 
     bounds = {"n": n, "k": k, "M": M, "advice": advice, "binary": binary}
     question = Question.read(claim, algorithm, worst, seed, budget, eta_range, **bounds)
-    return Hunt(question, progress).run(Workers(jobs, scheduler, executor))
+    try:
+        return Hunt(question, progress).run(Workers(jobs, scheduler, executor))
+    except NeedsConstantRate as error:
+        raise InputError(f"{question.claim.name} cannot be searched: {error}") from None

@@ -30,14 +30,14 @@ class Lead(NamedTuple):
     score: float
 
 
-class Result(NamedTuple):
+class Haul(NamedTuple):
     """The best of the plain instances, the best that was climbed to, and how many were scored."""
 
     leads: tuple[Lead, Lead]
     tried: int
 
 
-def attempted(question: Question, attempt: Attempt) -> Result:
+def attempted(question: Question, attempt: Attempt) -> Haul:
     shape, number = attempt
     rng = np.random.default_rng([question.seed, *shape, number])
     judge = Guide.of(question, shape)
@@ -45,7 +45,7 @@ def attempted(question: Question, attempt: Attempt) -> Result:
     guide = Guide.generic(question, shape) if question.branches and number % 2 else judge
     start = Drafts.varied(question.space, shape, _crowd(guide, shape), rng)
     climbed, tried = climb(guide, start, _measure(question, number), rng)
-    return Result((best_of(judge, plain), best_of(judge, climbed[0])), len(plain) + tried)
+    return Haul((best_of(judge, plain), best_of(judge, climbed[0])), len(plain) + tried)
 
 
 def climb(guide: Guide, start: Drafts, measure: Measure, rng: Generator) -> tuple[Drafts, int]:

@@ -92,9 +92,10 @@ class Drafts:
             table + np.sqrt(step) * (table[first] - table[second]),
             table,
         ]
+        along_difference, rate_alone = len(moves) - 2, len(moves) - 1
         move = rng.integers(len(moves), size=count)
-        drift = np.where(move == 7, np.sqrt(step.ravel()) * np.log(self.eta[first] / self.eta[second]), 0)
-        drift += ((move == 8) | (rng.random(count) < 0.25)) * 4 * step.ravel() * rng.normal(size=count)
+        drift = (move == along_difference) * np.sqrt(step.ravel()) * np.log(self.eta[first] / self.eta[second])
+        drift += ((move == rate_alone) | (rng.random(count) < 0.25)) * 4 * step.ravel() * rng.normal(size=count)
         return replace(self, table=np.choose(move.reshape(each), moves), eta=self.eta * np.exp(drift)).repaired()
 
     def repaired(self) -> Drafts:

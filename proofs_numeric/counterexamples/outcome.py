@@ -12,7 +12,7 @@ from exp4_exact import Instance, Real
 from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.decimals import as_json, written
 from exp4_exact.display import Cell, Displayed, Sheet, Table, headline
-from proofs_numeric.checker import Report
+from proofs_numeric.checker.report import Report, Verdict
 from proofs_numeric.counterexamples.question import Question
 from proofs_numeric.counterexamples.space import Shape
 
@@ -25,7 +25,7 @@ class Finding:
     report: Report
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Verdict:
         return self.report.verdict
 
     @property
@@ -53,7 +53,7 @@ class Outcome(Displayed):
     is_cut_short: bool
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Verdict:
         """Never `holds`: an empty search proves nothing."""
         return "fails" if self._chosen.verdict == "fails" else "undecided"
 

@@ -10,6 +10,7 @@ from numbers import Integral
 from typing import Any, Literal, TypeAlias
 
 from exp4_exact import Exp4, InputError, Instance, Matrix, Number
+from exp4_exact.algorithm import algorithm_or_default
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.graph import GRAPH, variable
 from exp4_exact.arithmetic.node import Node
@@ -49,8 +50,7 @@ class Question:
         claim = named(claim) if isinstance(claim, str) else claim
         if not isinstance(claim, Claim):
             raise InputError("expected a claim; put @history_claim, @path_claim or @instance_claim on the function")
-        if not isinstance(algorithm := algorithm or Exp4(), Exp4):
-            raise InputError(f"algorithm: expected an Exp4(…), not {quoted(algorithm)}")
+        algorithm = algorithm_or_default(algorithm)
         if (exhibit := exhibit_of(claim)) and algorithm.parameters.variant is None and not algorithm.parts:
             algorithm = algorithm.with_parameters(**vars(algorithm.parameters.over(exhibit.algorithm.parameters)))
         if worst not in (None, "slack", "regret"):

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from exp4_exact import InputError
 from exp4_exact.errors import quoted
-from exp4_exact.instance import Advice, read_advice, row_text
+from exp4_exact.instance import row_text
 from exp4_exact.literals import rational
+from exp4_exact.rows import Advice, read_advice
 
 Sizes: TypeAlias = int | Iterable[int] | None
 

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from exp4_exact import Exp4, InputError, Instance, lecture
+from exp4_exact.algorithm import algorithm_or_default
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.progress import Progress, silent
 from proofs_numeric.checker import check
+from proofs_numeric.checker.options import DIGITS
 
 if TYPE_CHECKING:
     from proofs_numeric.explanation.result import Explanation
@@ -20,7 +22,7 @@ def explain(
     *,
     algorithm: Exp4 | None = None,
     actions: Sequence[int] | None = None,
-    digits: int = 9,
+    digits: int = DIGITS,
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Explanation:
@@ -34,7 +36,7 @@ def explain(
     from proofs_numeric.explanation.worked import work
 
     instance = lecture() if instance is None else instance
-    algorithm = (algorithm or Exp4()).for_instance(instance)
+    algorithm = algorithm_or_default(algorithm).for_instance(instance)
     if algorithm.rule_for(instance).is_schedule:
         raise InputError("eta: the proof is for a constant rate; give a number or tuned")
     if "normalise" in algorithm.parts:

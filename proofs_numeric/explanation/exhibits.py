@@ -5,7 +5,7 @@ from functools import cache
 from itertools import groupby
 
 from exp4_exact import Instance
-from exp4_exact.instance import Row
+from exp4_exact.rows import Row
 from proofs_numeric.checker import check
 from proofs_numeric.explanation.notation import as_prose
 from proofs_numeric.explanation.numerals import decimal, listed
@@ -57,7 +57,7 @@ def _setting(instance: Instance) -> dict[str, str]:
         return listed(row).replace(" ", "")
 
     return {
-        "size": f"n = {instance.n}, k = {instance.k}, M = {instance.M}",
+        "size": instance.dimensions,
         "rewards": ", ".join(unbroken(row) + f" for {count} rounds" * (count > 1) for row, count in runs),
         "advice": ", ".join(map(unbroken, instance.advice[0])),
     }

@@ -14,18 +14,9 @@ if TYPE_CHECKING:
     from proofs_numeric.explanation.result import Explanation
 
 _SYMBOLS = {
-    **{
-        "η": r"\eta ",
-        "γ": r"\gamma ",
-        "δ": r"\delta ",
-        "ℓ": r"\ell ",
-        "≤": r"\le ",
-        "≥": r"\ge ",
-        "≠": r"\ne ",
-        "−": "-",
-    },
-    **{"×": r"\times ", "…": r"\dots ", "⋮": r"\vdots ", "⟨": r"\langle ", "⟩": r"\rangle ", "|": r"\mid "},
-}
+    "η": r"\eta ", "γ": r"\gamma ", "δ": r"\delta ", "ℓ": r"\ell ", "≤": r"\le ", "≥": r"\ge ", "≠": r"\ne ", "−": "-",
+    "×": r"\times ", "…": r"\dots ", "⋮": r"\vdots ", "⟨": r"\langle ", "⟩": r"\rangle ", "|": r"\mid ",
+}  # fmt: skip
 _SPECIALS = {
     **{character: "\\" + character for character in "#$%&_{}"},
     **{character: "{" + character + "}" for character in "[]*"},  # After \\ or \item they would be options.

@@ -26,8 +26,7 @@ class Overview:
 
     @property
     def scope(self) -> str:
-        instance = self.report.instance
-        return f"n = {instance.n:,}, k = {instance.k:,}, M = {instance.M:,}; {self.paths}; {self.report.algorithm}."
+        return f"{self.report.instance.dimensions}; {self.paths}; {self.report.algorithm}."
 
     @property
     def lesson(self) -> str:

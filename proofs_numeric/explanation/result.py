@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from exp4_exact import Exp4, InputError, Instance, Real
+from exp4_exact import Exp4, Instance, Real
 from exp4_exact.decimals import as_json
 from exp4_exact.display import Displayed, Sheet, as_html
-from exp4_exact.files import whole_file
+from exp4_exact.files import check_destination, whole_file
 from exp4_exact.progress import Progress, silent
 from proofs_numeric.checker.report import Report, Verdict
 from proofs_numeric.explanation import terminal
@@ -19,6 +19,8 @@ from proofs_numeric.explanation.facts import Fact
 from proofs_numeric.explanation.notation import plain
 from proofs_numeric.explanation.overview import Overview
 from proofs_numeric.explanation.worked import WorkedPath
+
+SUFFIXES = (".html", ".tex")
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,12 +83,7 @@ class Explanation(Displayed):
         from proofs_numeric.explanation import latex, page
 
         command = command or f"explain(…).save({Path(path).name!r})"
-        is_latex = checked_suffix(path) == ".tex"
+        check_destination(path, SUFFIXES)
+        is_latex = Path(path).suffix.lower() == ".tex"
         with whole_file(path) as file:
             file.write(latex.render(self, command) if is_latex else page.render(self, command, jobs, progress))
-
-
-def checked_suffix(path: str | PathLike[str]) -> str:
-    if (suffix := Path(path).suffix.lower()) not in (".html", ".htm", ".tex"):
-        raise InputError(f"{path}: the name must end in .html or .tex")
-    return suffix

@@ -29,7 +29,7 @@ def middle(overview: Overview) -> Iterator[Cell | Table]:
     yield Table(["step", "value", "rise", "of gap", ""], rows)
     yield Table(["a round of Exp4", ""], [[name, plain(text)] for name, text in ROUND.items()])
     yield plain(LEGEND)
-    yield Table(["step", "the proof"], [[step.name, _argued(step)] for step in STEPS])
+    yield Table(["the proof"], [[_argued(step)] for step in STEPS])
 
 
 def closing(facts: Sequence[Fact], worked: WorkedPath | None) -> Iterator[Cell | Table]:
@@ -60,4 +60,4 @@ def _drawn(bar: Bar) -> Cell:
 def _argued(step: Step) -> Cell:
     uses = f"\nby {step.inequality}" if step.inequality else ""
     space = "" if step is STEPS[-1] else "\n"
-    return Marked(f"{step.relation} {step.line}", rest=f"{uses}\n{plain(step.reason)}{space}")
+    return Marked(step.name, rest=f"\n{step.relation} {step.line}{uses}\n{plain(step.reason)}{space}")

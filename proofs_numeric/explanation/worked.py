@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from exp4_exact import Enclosure, Exp4, Instance, Real, Record, Trace
 from exp4_exact.arithmetic.exact import Exact, bits_for
 from exp4_exact.decimals import is_tower
-from exp4_exact.display import MOST_ROWS
-from exp4_exact.instance import Advice
+from exp4_exact.display import AT_EACH_END, MOST_ROWS, shown_of
+from exp4_exact.rows import Advice
 from exp4_exact.rule import Variant
 from exp4_exact.variants import EXP4
 from proofs_numeric.explanation.numerals import MOST_ENTRIES, SHORT, decimal, listed, span
 from proofs_numeric.explanation.sides import BITS, Lemmas, Sides
 from proofs_numeric.rounds import Rounds
 
-AT_EACH_END = 10
 TOWER_WORDS = " “Tiny” is positive but below 1e-1000000000, and “huge” is finite but above 1e1000000000."
 
 
@@ -37,9 +36,7 @@ class WorkedPath:
     @property
     def rounds(self) -> dict[int, list[Stage]]:
         """All rounds of a short path; the first and last of a long one."""
-        n = len(self.trace.rounds)
-        shown = range(1, n + 1) if n <= MOST_ROWS else [*range(1, AT_EACH_END + 1), *range(n - AT_EACH_END + 1, n + 1)]
-        return {t: list(self._stages(t)) for t in shown}
+        return {index + 1: list(self._stages(index + 1)) for index in shown_of(len(self.trace.rounds))}
 
     @property
     def caption(self) -> str:

@@ -113,12 +113,15 @@ def test_writing_follows_a_link_and_keeps_permissions(tmp_path):
     assert (link.is_symlink(), Instance.load(path), stat.S_IMODE(path.stat().st_mode)) == (True, CLEAN, 0o600)
 
 
-@pytest.mark.parametrize("name", ["missing/a.json", ".", "pipe", "pipe/a.json", "x" * 300])
+@pytest.mark.parametrize(
+    "name", ["missing/a.json", "folder.json", "pipe.json", "pipe.json/a.json", "x" * 300 + ".json"]
+)
 def test_a_place_that_cannot_be_written_is_named(tmp_path, name):
-    os.mkfifo(tmp_path / "pipe")
+    os.mkfifo(tmp_path / "pipe.json")
+    (tmp_path / "folder.json").mkdir()
     with pytest.raises(InputError, match="cannot be written"):
         CLEAN.save(tmp_path / name)
-    assert [path.name for path in tmp_path.iterdir()] == ["pipe"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["folder.json", "pipe.json"]
 
 
 def test_a_users_name_stays_text_in_the_terminal_and_in_jupyter():

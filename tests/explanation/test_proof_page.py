@@ -145,3 +145,13 @@ def test_a_users_text_stays_text(visit, tmp_path):
         page = visit(tmp_path / name)
         assert page.locator("#theirs").count() == 0
         assert page.locator("body").inner_text().count(text) == count
+
+
+def test_a_regret_below_1_stays_on_one_line(visit, tmp_path):
+    explain(Instance([[1, 0]] * 2, [[1, 0], [0, 1]])).save(tmp_path / "small.html")
+    lines = """cell => {
+        const range = document.createRange();
+        range.selectNodeContents(cell);
+        return range.getClientRects().length;
+    }"""
+    assert visit(tmp_path / "small.html").locator(".waterfall .value").first.evaluate(lines) == 1
