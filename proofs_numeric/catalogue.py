@@ -1,15 +1,18 @@
 """Finding claims by name: in a user's file, among the lemmas, or in the gallery."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from exp4_exact import InputError
+from exp4_exact import Exp4, InputError, Instance, lecture
+from exp4_exact.algorithm import algorithm_or_default
 from exp4_exact.errors import quoted
 from proofs_numeric.claims import Claim
 from proofs_numeric.gallery import CONTROL, GALLERY, Exhibit
 from proofs_numeric.lemmas import LEMMAS
 from proofs_numeric.user_code import load_module
+
+Wanted = Claim | Exhibit | str
 
 _EXHIBITS = {exhibit.claim: exhibit for exhibit in (*GALLERY.values(), CONTROL)}
 
@@ -43,3 +46,34 @@ def named(name: str, own: Sequence[Claim] = ()) -> Claim:
 def exhibit_of(claim: Claim) -> Exhibit | None:
     """A claim from the gallery brings its own algorithm and instance."""
     return _EXHIBITS.get(claim)
+
+
+def posed(
+    instance: Instance | None, wanted: Wanted | Iterable[Wanted], algorithm: Exp4 | None
+) -> tuple[Instance, list[Claim], Exp4]:
+    """What a check is about, once names are looked up and a gallery claim has filled in what was left out."""
+    claims, algorithm = _distinct(wanted), algorithm_or_default(algorithm)
+    exhibits = [exhibit for claim in claims if (exhibit := exhibit_of(claim))]
+    for exhibit in exhibits:
+        if exhibit.algorithm.parameters != Exp4().parameters and not (algorithm.parameters.variant or algorithm.parts):
+            if len(claims) > 1:
+                raise InputError(f"{exhibit.name} has an algorithm of its own, so check it by itself")
+            algorithm = exhibit.algorithm.with_parameters(**vars(algorithm.parameters))
+    if instance is None:
+        instance = exhibits[0].instance if exhibits and len(claims) == 1 else lecture()
+    return instance, claims, algorithm
+
+
+def _distinct(wanted: Wanted | Iterable[Wanted]) -> list[Claim]:
+    by_name: dict[str, Claim] = {}
+    for each in wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]:
+        claim = named(each) if isinstance(each, str) else each.claim if isinstance(each, Exhibit) else each
+        if isinstance(claim, Exp4):
+            raise InputError("claims: found an algorithm; pass it as algorithm=…")
+        if not isinstance(claim, Claim):
+            raise InputError(
+                f"{quoted(claim)} is not a claim; put @history_claim, @path_claim or the like on a function"
+            )
+        if by_name.setdefault(claim.name, claim) is not claim:
+            raise InputError(f"two claims are named {quoted(claim.name)}; give one another with name=…")
+    return list(by_name.values())

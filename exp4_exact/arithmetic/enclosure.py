@@ -13,6 +13,8 @@ from mpmath.libmp import finf, fninf, fzero, mpf_cmp
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.signs import Sign
+from exp4_exact.errors import InputError
+from exp4_exact.literals import rational
 
 # mpmath's raw number, (sign bit, mantissa, exponent, bit count). No global precision touches it.
 End: TypeAlias = tuple[int, int, int, int]
@@ -70,6 +72,35 @@ class Enclosure:
         """Near the middle. For plots and glances: nothing rigorous should use it."""
         lo, hi = self.floats()
         return lo / 2 + hi / 2
+
+    def __lt__(self, other: Real | float) -> bool:
+        return self._has_sign_against(other, signs.NEGATIVE)
+
+    def __le__(self, other: Real | float) -> bool:
+        return self._has_sign_against(other, signs.NONPOSITIVE)
+
+    def __gt__(self, other: Real | float) -> bool:
+        return self._has_sign_against(other, signs.POSITIVE)
+
+    def __ge__(self, other: Real | float) -> bool:
+        return self._has_sign_against(other, signs.NONNEGATIVE)
+
+    def _has_sign_against(self, other: Real | float, wanted: Sign) -> bool:
+        """A comparison is certain, or it raises."""
+        from exp4_exact.arithmetic.exact import Exact
+
+        exact = Exact(64 + max(self.low[3], self.high[3]))
+        sign = sign_of(exact.sub(self, other if isinstance(other, Enclosure) else rational(other, "a comparison")))
+        if not signs.implies(sign, wanted) and sign & (wanted | signs.UNDEFINED):
+            raise InputError(f"{self} and {other} are too close to compare; ask for more digits")
+        return signs.implies(sign, wanted)
+
+    def __format__(self, specification: str) -> str:
+        """As a float if both ends agree to the digits shown, and otherwise with the digits that are certain."""
+        if not specification or self.sign & signs.UNDEFINED:
+            return repr(self)
+        lo, hi = (format(end, specification) for end in self.floats())
+        return lo if lo == hi else repr(self)
 
     def __repr__(self) -> str:
         from exp4_exact.decimals import written

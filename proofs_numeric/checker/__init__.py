@@ -8,18 +8,19 @@ arithmetic. Each witness is then confirmed by a `replay`.
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from exp4_exact import Exp4, InputError, Instance, Number, Real, lecture, number
+from exp4_exact import Exp4, InputError, Instance, Real
+from exp4_exact.algorithm import algorithm_or_default
 from exp4_exact.decimals import is_tight
 from exp4_exact.description import Description
 from exp4_exact.errors import quoted
+from proofs_numeric.catalogue import Wanted, posed
 from proofs_numeric.checker.inquiry import Inquiry
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.report import Report, Result, Witness
 from proofs_numeric.checker.totals import Totals
 from proofs_numeric.checker.verdicts import Question, count_of
-from proofs_numeric.claims import Claim
 from proofs_numeric.lemmas import LEMMAS
-from proofs_numeric.rounds import Rounds
+from proofs_numeric.rounds import Rounds, as_numbers, nodes_of
 from proofs_numeric.scopes import Game, Mean, NeedsConstantRate, require_only
 from proofs_numeric.user_code import blamed_on_user
 
@@ -30,15 +31,18 @@ MOST_ENTRIES = 2_000_000
 
 def check(
     instance: Instance | None = None,
-    claims: Claim | Iterable[Claim] = LEMMAS,
+    claims: Wanted | Iterable[Wanted] = LEMMAS,
     *,
     algorithm: Exp4 | None = None,
     **options: Any,
 ) -> Report:
-    """Decide each claim on the instance, which is `lecture()` if left out. `Options` lists the options."""
-    instance, settings = lecture() if instance is None else instance, Options(**options)
+    """Decide each claim, given as itself or by name, on the instance. `Options` lists the options.
+
+    Left out, the instance is `lecture()`, or the one that refutes a claim from the gallery.
+    """
+    (instance, chosen, algorithm), settings = posed(instance, claims, algorithm), Options.read(options)
     totals, questions, notes = _traced(instance, algorithm, settings), {}, list(instance.notes)
-    for claim in _distinct(claims):
+    for claim in chosen:
         settings.progress(f"Tracing {claim.name}", 0)
         try:
             questions[claim.name] = Question(claim, totals, settings)
@@ -58,13 +62,13 @@ def check(
 
 
 def enclose(
-    quantities: Callable[[Game], Iterable[Number]], instance: Instance, *, algorithm: Exp4 | None = None, **options: Any
+    quantities: Callable[[Game], Any], instance: Instance, *, algorithm: Exp4 | None = None, **options: Any
 ) -> tuple[Real, ...]:
     """The values of expectations, such as `lambda game: [game.regret]`. They are wide if the paths are too many."""
-    settings = Options(**options)
+    settings = Options.read(options)
     totals = _traced(instance, algorithm, settings)
     with blamed_on_user("the quantities"):
-        nodes = [number(quantity).node for quantity in quantities(Game(totals.rounds))]
+        nodes = nodes_of(as_numbers(quantities(Game(totals.rounds))))
         require_only(Mean, nodes)
     inquiry = Inquiry(totals, [], nodes, settings)
     return tuple(inquiry.enclose(nodes, lambda values: all(is_tight(value, settings.digits) for value in values))[0])
@@ -76,20 +80,8 @@ def _traced(instance: Instance, algorithm: Exp4 | None, settings: Options) -> To
     if instance.n * instance.k * instance.M > MOST_ENTRIES:
         raise InputError(f"the instance is too large to check: n × k × M may be at most {MOST_ENTRIES:,}")
     with blamed_on_user("the algorithm"):
-        rounds = Rounds.of((algorithm or Exp4()).rule_for(instance), instance)
+        rounds = Rounds.of(algorithm_or_default(algorithm).rule_for(instance), instance)
         for t, _ in enumerate(rounds):
             settings.progress("Tracing the rounds", t / instance.n)
         rounds.refuse_memory_in_algorithm()
     return Totals(rounds)
-
-
-def _distinct(claims: Claim | Iterable[Claim]) -> Iterable[Claim]:
-    by_name: dict[str, Claim] = {}
-    for claim in [claims] if isinstance(claims, Claim | str) or callable(claims) else claims:
-        if not isinstance(claim, Claim):
-            raise InputError(
-                f"{quoted(claim)} is not a claim; put @history_claim, @path_claim or the like on a function"
-            )
-        if by_name.setdefault(claim.name, claim) is not claim:
-            raise InputError(f"two claims are named {quoted(claim.name)}; give one another with name=…")
-    return by_name.values()

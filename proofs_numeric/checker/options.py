@@ -1,12 +1,14 @@
 """How a check is to be carried out."""
 
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, Self
 
 from exp4_exact import InputError
 from exp4_exact.decimals import checked_digits
 from exp4_exact.errors import quoted
+from exp4_exact.parameters import Parameters
 from exp4_exact.progress import Progress, silent
 from proofs_numeric.checker.effort import ON_REQUEST
 from proofs_numeric.workers import Workers
@@ -43,6 +45,14 @@ class Options:
             raise InputError("sample: paths are screened in floats, so it cannot go with the exact arithmetic")
         if self.max_paths is not None and self.max_paths < 1:
             raise InputError(f"max-paths: must be at least 1, not {self.max_paths:,}")
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> Self:
+        for name in given.keys() - cls.__dataclass_fields__.keys():
+            if name in vars(Parameters()):
+                raise InputError(f"{name} belongs to the algorithm; write algorithm=Exp4({name}=…)")
+            raise InputError(f"there is no option {quoted(name)}; there are {', '.join(cls.__dataclass_fields__)}")
+        return cls(**given)
 
     @property
     def most_paths(self) -> int:

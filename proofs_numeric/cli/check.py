@@ -2,14 +2,11 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from exp4_exact import Exp4, InputError
 from proofs_numeric import catalogue, checker
 from proofs_numeric.checker.options import DIGITS
 from proofs_numeric.checker.report import EXIT_CODES
-from proofs_numeric.claims import Claim
 from proofs_numeric.cli import options
 from proofs_numeric.cli.output import show, working
-from proofs_numeric.gallery import Exhibit
 from proofs_numeric.lemmas import LEMMAS
 
 
@@ -34,14 +31,10 @@ def check(
     with working() as progress:
         own = catalogue.claims_in(claims)
         chosen = (own or list(LEMMAS)) if only is None else [catalogue.named(name, own) for name in only.split(",")]
-        exhibit = _exhibit_among(chosen)
-        algorithm = options.algorithm_from(eta, variant, gamma, delta)
-        if exhibit and variant is None:
-            algorithm = exhibit.algorithm.with_parameters(eta=eta, gamma=gamma, delta=delta)
         report = checker.check(
-            exhibit.instance if exhibit and instance is None else options.instance_from(instance),
+            None if instance is None else options.instance_from(instance),
             chosen,
-            algorithm=algorithm,
+            algorithm=options.algorithm_from(eta, variant, gamma, delta),
             digits=digits,
             arithmetic=arithmetic,
             sample=sample,
@@ -53,14 +46,3 @@ def check(
         )
     show(report, json)
     raise Exit(EXIT_CODES[report.verdict])
-
-
-def _exhibit_among(claims: list[Claim]) -> Exhibit | None:
-    """A claim of the gallery, named alone, is checked on its own instance. Its algorithm is part of the claim."""
-    exhibits = [exhibit for claim in claims if (exhibit := catalogue.exhibit_of(claim))]
-    if len(claims) == 1:
-        return exhibits[0] if exhibits else None
-    for exhibit in exhibits:
-        if exhibit.algorithm.parameters != Exp4().parameters:
-            raise InputError(f"only: {exhibit.name} has an algorithm of its own, so check it by itself")
-    return None
