@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
@@ -48,12 +49,9 @@ class Formula:
         if (ring := self.ring) is None:
             return variables(self.written)
         polynomials = [*self.form.values(), *(ring.factors[index] for below in self.form for index in below)]
-        unknowns = [(index, atom) for index, atom in enumerate(ring.generators) if index >= ring.M]
-        return [
-            atom
-            for index, atom in unknowns
-            if not atom.is_constant and any(monomial[index] for p in polynomials for monomial in p)
-        ]
+        powers = {monomial[ring.M :] for p in polynomials for monomial in p}
+        used = compress(ring.generators[ring.M :], map(any, zip(*powers, strict=True)))
+        return [atom for atom in used if not atom.is_constant]
 
     @cached_property
     def range(self) -> Range:

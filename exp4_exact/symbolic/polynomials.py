@@ -99,9 +99,13 @@ class Polynomials:
         # The first and the last monomial of a product are the products of the factors' own.
         if not p or any(self.ring.monomial_div(end(p), end(divisor)) is None for end in (min, max)):
             return None
-        if max(map(sum, p)) == max(map(sum, divisor)):
-            ratio = self.ratio(p, divisor)
-            return None if ratio is None else self.ring.ground_new(ratio)
+        term = self.ring.monomial_div(max(p), max(divisor)), p[max(p)] / divisor[max(divisor)]
+        if len(p) == len(divisor) and divisor.mul_term(term) == p:
+            return self.ring.term_new(*term)
+        # Long division is slow, and in these cases the quotient could have had only one term.
+        gains_only_atoms = self.degree(p) == self.degree(divisor) and not any(any(each[self.M :]) for each in divisor)
+        if (gains_only_atoms and len(p) < 2 * len(divisor)) or max(map(sum, p)) == max(map(sum, divisor)):
+            return None
         quotient, remainder = p.div(divisor)
         return None if remainder else quotient
 

@@ -41,6 +41,14 @@ class Finding:
     def fails(self) -> bool:
         return self.witness is not None and self.floor.requirement.is_broken(self.witness.value)
 
+    @property
+    def is_closed(self) -> bool:
+        """Whether it has its verdict and its digits."""
+        requirement = self.floor.requirement
+        return self.least is None or requirement.is_closed(
+            self.least, self.witness, precisions(requirement.digits or 9)[0]
+        )
+
 
 class Escalation:
     def __init__(self, floor: Floor, totals: Totals, effort: Effort):

@@ -71,6 +71,7 @@ class Site:
 class Floor:
     requirement: Requirement
     sites: Sequence[Site]
+    gaps: Sequence[RunningSum] = ()  # See `ratios`.
 
     @property
     def is_constant(self) -> bool:
@@ -79,7 +80,7 @@ class Floor:
     @property
     def sums(self) -> list[RunningSum]:
         formulas = [site.formula for site in self.sites if isinstance(site.formula, PathFormula)]
-        return list(dict.fromkeys(each for formula in formulas for each in formula.sums))
+        return list(dict.fromkeys([*self.gaps, *(each for formula in formulas for each in formula.sums)]))
 
     def ranges(self, indices: Sequence[int], exact: Exact) -> dict[int, Real]:
         """What is known of these sites at every history, without a walk."""

@@ -19,6 +19,7 @@ from proofs_numeric.checker.goals import Floor, floors
 from proofs_numeric.checker.merging import shape_of
 from proofs_numeric.checker.options import DIGITS, Options
 from proofs_numeric.checker.plan import Plan
+from proofs_numeric.checker.ratios import by_ratios
 from proofs_numeric.checker.survey import Tally
 from proofs_numeric.checker.totals import Totals
 from proofs_numeric.claims import history_claim
@@ -79,7 +80,19 @@ class Inquiry:
             return escalation.of_constants()
         if self.options.sample and floor.sums:
             return escalation.of_sample(self._hints[floor])
-        return escalation.after(self._tallies.get(floor), self._hints.get(floor, ()))
+        finding = escalation.after(self._tallies.get(floor), self._hints.get(floor, ()))
+        if finding.is_closed or not self.is_walked:
+            return finding
+        second = self._second_try(floor)
+        return second if second and second.is_closed else finding
+
+    def _second_try(self, floor: Floor) -> Finding | None:
+        if (rewritten := by_ratios(floor, self.totals)) is None:
+            return None
+        options, plan = self.options, Plan(self.rounds, {rewritten: range(len(floor.sites))})
+        shape = options.arithmetic == "batch" and shape_of(plan, options.most_paths)
+        tally = walk(plan, shape, options.workers, options.progress).tallies[0] if shape else None
+        return Escalation(rewritten, self.totals, self._for_floors).after(tally)
 
     def enclose(self, formulas: Sequence[Node], is_enough: Callable[[list[Real]], bool]) -> tuple[list[Real], str]:
         """The values of formulas in expectations, refined until enough or no further; and by what means."""

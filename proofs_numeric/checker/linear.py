@@ -28,6 +28,8 @@ def linear_parts(*roots: Node) -> list[Node]:
 
 def pieces(root: Node) -> list[Node]:
     """Formulas whose minimum is `root`: c − max(a, b) gives c − a and c − b."""
+    if not root.is_defined:  # One piece might be false where another, and so the whole, is undefined.
+        return [root]
     least: dict[Node, list[Node]] = {}
     greatest: dict[Node, list[Node]] = {}
     for node in ordered([root], lambda node: node.is_constant):

@@ -8,6 +8,7 @@ from exp4_exact import Number, exp, log, maximum, minimum, number, sqrt
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.arithmetic.graph import GRAPH, ROUGH, literal, variable
+from exp4_exact.arithmetic.node import evaluate
 from exp4_exact.symbolic.closed_form import is_zero, value_of
 from exp4_exact.symbolic.polynomials import unknown_weights
 from exp4_exact.symbolic.ranges import Range
@@ -63,6 +64,31 @@ def test_an_end_is_open_only_if_it_is_never_reached():
             assert sign_of(each.enclosure(ROUGH)) == sign | signs.ZERO
 
 
+def test_ranges_add_and_join_end_by_end():
+    def ends(found):
+        return [end and end.rational for end in (found.low, found.high)]
+
+    low, high, above = Range(literal(1), literal(2)), Range(literal(3), literal(5)), Range(literal(0), None)
+    assert ends(low + high) == [4, 7]
+    assert ends(low | high) == ends(high | low) == [1, 5]
+    assert ends(low + above) == ends(above + low) == [1, None]
+    assert ends(low | above) == ends(above | low) == [0, None]
+    assert (low + high).enclosure(ROUGH).floats() == (4, 7)
+    assert above.enclosure(ROUGH).floats() == (0, float("inf"))
+
+
+def test_the_ends_of_a_range_are_rounded_outward():
+    third = Fraction(1, 3)
+    found = Range(literal(third), literal(2 * third)).enclosure(ROUGH)
+    assert third in found
+    assert 2 * third in found
+
+
+def test_a_ratio_of_some_weights_keeps_its_value():
+    history = dict(zip(unknown_weights(3), map(Fraction, ("1/2", "1/3", "1/6")), strict=True))
+    assert evaluate(simplified((a + b) / (a + 4 * b)).node, ROUGH, history) == Fraction(5, 11)
+
+
 def test_a_tie_between_irrational_coefficients_leaves_the_ends_closed():
     assert simplified(log(4) * a - 2 * log(2) * a).sign(signs.POSITIVE) == signs.ZERO
     assert simplified((log(4) - 2 * log(2)) * c / a).sign(signs.POSITIVE) & signs.ZERO
@@ -110,13 +136,14 @@ TIES = [TIE, -(TIE**2), sqrt(8) - 2 * sqrt(2), exp(2) - exp(1) ** 2, 1 / log(4) 
 @pytest.mark.parametrize("tie", TIES, ids=lambda tie: repr(tie.node))
 def test_a_closed_form_is_zero_and_a_hair_from_it_is_not(tie):
     assert value_of(tie.node, ROUGH) == 0
-    assert not is_zero((tie + number("1e-18") * "1e-18" * log(3) / 10**18).node)
+    assert value_of((tie + number("1e-18") * "1e-18" * log(3) / 10**18).node, ROUGH) != 0
 
 
 def test_a_near_tie_in_a_maximum_is_no_tie():
     near = TIE + exp(-88) * exp(-80)
     assert not is_zero(maximum(0, near).node)
     assert not is_zero(maximum(near, 0).node)
+    assert not is_zero((maximum(-near, near) + near).node)
 
 
 def test_a_constant_that_is_undefined_is_not_zero():

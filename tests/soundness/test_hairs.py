@@ -6,9 +6,10 @@ from functools import cache
 import pytest
 from made_instances import IDENTITY, dense, reference, towers
 from plain_walk import Arb, plain_walk
+from small_checks import result_of
 
 from exp4_exact import Instance, dot, exp, lecture, log, sqrt
-from proofs_numeric import check, history_claim, instance_claim, path_claim, step_claim
+from proofs_numeric import history_claim, instance_claim, path_claim, step_claim
 from proofs_numeric.lemmas import potential, regret_bound, second_moment, unbiased
 
 HAIRS = {f"{sign}1e-{digits}": Fraction(f"{sign}1e-{digits}") for digits in (10, 30, 100) for sign in "+-"}
@@ -19,11 +20,6 @@ MOVED = {
     "regret_bound": lambda by: instance_claim(lambda game: regret_bound(game).slack >= by),
 }
 THIRD, HALVES = Fraction(1, 3), [["1/2", "1/2"]] * 2
-
-
-def result_of(instance, claim, **options):
-    (result,) = check(instance, claim, **options).claims.values()
-    return result
 
 
 @cache

@@ -19,6 +19,7 @@ from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.decimals import is_tight
 from proofs_numeric import Claim, check
 from proofs_numeric.checker import batch_walk, effort, exact_means, merging, survey
+from proofs_numeric.checker.inquiry import Inquiry
 
 BITS = 700
 SUBJECTS = {"history": "h", "step": "r", "path": "p", "instance": "g"}
@@ -110,7 +111,7 @@ def _assert_right(result, kind, slacks):
     if result.verdict == "holds":
         assert truth in ("true", "too close"), (result, slacks)
     if result.verdict == "fails":
-        assert states[result.witness.path] != "true", (result, slacks)
+        assert states[result.witness.path] in ("false", "too close"), (result, slacks)
     if result.slack is not None and kind != "finite":
         assert agrees(result.slack, reduce(Value.min, slacks.values())), (result, slacks)
     return truth
@@ -146,11 +147,17 @@ def _conditions(rng):
     options = rng.choice([{}] * 16 + [{"arithmetic": "exact"}] * 2 + [{"digits": 25}, {"max_paths": 2}])
     limits = [limit for group in LOW_LIMITS if rng.random() < 0.3 for limit in group]
     is_starved = rng.random() < 0.1
+    limits += [(Inquiry, "settle", _settle_by_ratios)] * (rng.random() < 0.3)
     with ExitStack() as stack:
         stack.enter_context(ctx.workprec(BITS))
         for module, name, value in [*limits, *(LOW_EFFORT if is_starved else []), (Exact, "intersect", _intersect)]:
             stack.enter_context(patch.object(module, name, value))
         yield options | {"jobs": 1}, is_starved
+
+
+def _settle_by_ratios(inquiry, floor, as_usual=Inquiry.settle):
+    """The last resort, taken first."""
+    return (inquiry.is_walked and inquiry._second_try(floor)) or as_usual(inquiry, floor)
 
 
 def _intersect(exact, a, b, unguarded=Exact.intersect):
