@@ -59,6 +59,10 @@ class Block:
         broken: Array = ~is_sane | self.exception.astype(bool) | ~np.isnan(self.stray)
         return broken
 
+    def has_all_of(self, k: int) -> bool:
+        """Whether the whole of P was logged, and not only the propensity."""
+        return bool(np.isfinite(self.slack[:k]).all())
+
     def played(self, by_action: Array) -> Array:
         """Each round's entry for the action that was played."""
         return by_action[..., self.action, np.arange(len(self))]

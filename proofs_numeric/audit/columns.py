@@ -114,6 +114,8 @@ def _numbers(cell: Any, field: str, line: int) -> Array:
 def _unreadable(cell: Any, field: str, line: int) -> NoReturn:
     if isinstance(cell, str) and "..." in cell:
         raise InputError(f"line {line}: {field} was shortened with '...' when it was printed; log it as a list")
+    if isinstance(cell, dict):
+        raise InputError(f"line {line}: {field} is an object; from pandas, write with orient='records', lines=True")
     shown = quoted(cell) if isinstance(cell, str) else "it"
     raise InputError(f"line {line}: cannot read {field}: {shown} is not a number, or a list of numbers in equal rows")
 

@@ -10,6 +10,8 @@ from operator import add
 import numpy as np
 
 from exp4_exact import maximum
+from exp4_exact.rule import Round
+from exp4_exact.vector import Vector
 from proofs_numeric.audit.block import Block, Bounds
 from proofs_numeric.audit.findings import Finding, Kind
 from proofs_numeric.audit.fit import fitted
@@ -30,8 +32,8 @@ def diagnosed(scene: Scene, instead: Model | None = None) -> Finding:
         if finding := scene.lost_weight() or _hidden_floor(scene) or _wrong_propensity(scene):
             return finding
         if not scene.has_moved:
-            return scene.finding(Kind.WRONG_DISTRIBUTION, "the weights have had no reason to move yet")
-        return scene.finding(Kind.WRONG_UPDATE, _changed_rate(scene))
+            return scene.finding(Kind.WRONG_DISTRIBUTION, _wrong_start(scene))
+        return scene.finding(Kind.WRONG_UPDATE, _swapped(scene) or _restarted(scene) or _changed_rate(scene))
     name, (least_gamma, most_gamma) = instead.rule.variant.name, instead.bounds.get("gamma", (1, 1))
     if name == scene.model.rule.variant.name:
         if not scene.has_moved:
@@ -47,6 +49,8 @@ def diagnosed(scene: Scene, instead: Model | None = None) -> Finding:
 def _hidden_floor(scene: Scene) -> Finding | None:
     if scene.is_clipped():
         return scene.finding(Kind.HIDDEN_FLOOR, "P never goes below that")
+    if level := _unlogged_clip(scene):
+        return scene.finding(Kind.HIDDEN_FLOOR, f"another action's probability is raised to {level:.3g}")
     model, floor, earlier = scene.model, unknown("floor"), scene.block.played(scene.block.logged)[: scene.index]
     rare = {p for p in (*earlier[-1:], earlier.min(initial=1)) if 0 < p < RARE / scene.k}
     suspects = [(partial(add, floor), 0.0, 0, GREATEST_EPSILON, "P + {:.3g}")]
@@ -57,6 +61,43 @@ def _hidden_floor(scene: Scene) -> Finding | None:
         if size and size < greatest:
             return scene.finding(Kind.HIDDEN_FLOOR, f"the update divides by {text.format(size)}")
     return None
+
+
+def _unlogged_clip(scene: Scene) -> float | None:
+    """Where only the propensity is logged, a clip shows as a shortfall in it once P is normalised again."""
+    model, P, action = scene.model, scene.forecast[:, : scene.k].mean(0), scene.block.action[scene.index]
+    guess = P.min() + P[action] / scene.logged[action] - 1
+    if scene.block.has_all_of(scene.k) or not P.min() < guess < RARE / scene.k:
+        return None
+
+    def clipped(r: Round) -> Vector:
+        raised = Vector(maximum(p, unknown("floor")) for p in model.rule.variant.mixing(r))
+        return raised / raised.sum()
+
+    rule = replace(model.rule, variant=replace(model.rule.variant, mixing=clipped))
+    suspect = replace(model, formulas=Formulas(rule, model.formulas.is_exp3))
+    return _explaining(scene, suspect.with_parameters(floor=(guess, guess)), "floor", scene.index)
+
+
+def _wrong_start(scene: Scene) -> str:
+    if scene.round > 1:
+        return "the weights have had no reason to move yet"
+    return "a log must begin with equal weights" + (", and one with no advice is Exp3" * scene.model.formulas.is_exp3)
+
+
+def _swapped(scene: Scene) -> str:
+    rounds = scene.block[: scene.index + CONFIRMING_ROUNDS]
+    if rounds.t[0] > 1 or len(rounds) < CONFIRMING_ROUNDS:
+        return ""
+    rounds = replace(rounds, reward=1 - rounds.reward[::-1])
+    is_swapped = clears(fitted(scene.model, rounds, all_of=len(rounds))[0].widened, [rounds]) == np.inf
+    return "the update takes each reward for a loss" if is_swapped else ""
+
+
+def _restarted(scene: Scene) -> str:
+    rounds = scene.block[scene.index : scene.index + CONFIRMING_ROUNDS]
+    is_fresh = len(rounds) == CONFIRMING_ROUNDS and clears(scene.model.widened, [rounds]) == np.inf
+    return "the weights are equal again, as if a second run began here" if is_fresh else ""
 
 
 def _changed_rate(scene: Scene) -> str:

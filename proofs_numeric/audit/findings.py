@@ -37,7 +37,7 @@ CURES = {
     Kind.HIDDEN_FLOOR: "Remove the clip or the ε, which biases the estimates; ix and auer are floors with a proof.",
     Kind.WRONG_SAMPLER: "Draw one uniform number a round, and compare it with the cumulative sums of P.",
     Kind.OTHER_VARIANT: "If that variant is the one you meant, state it; if not, check the estimator and the mixing.",
-    Kind.WRONG_DISTRIBUTION: "Start from equal weights, use P_i = Σ_m Q_m E_mi, and log from the first round on.",
+    Kind.WRONG_DISTRIBUTION: "Start from equal weights, use P_i = Σ_m Q_m E_mi, and log P before each update.",
     Kind.EXCEPTION: "Run the reproduction under a debugger; valid advice and rewards should never raise.",
 }
 

@@ -35,7 +35,8 @@ def settings_of(adapter: Adapter) -> set[str]:
     try:
         signature.bind(**dict.fromkeys(names))
     except TypeError as error:
-        raise InputError(f"the adapter may ask only for k, M, n and seed: {error}") from None
+        cure = "wrap it, as in lambda k, M: MyExp4(k, M, 0.1)"
+        raise InputError(f"the adapter may ask only for k, M, n and seed: {error}; {cure}") from None
     return names
 
 
@@ -66,10 +67,10 @@ class Game:
             record["p"] = _floats(self._called(self._player.probabilities, *given), "probabilities()", (k,))
         else:
             chosen = self._called(self._player.choose, *given)
-            if not isinstance(chosen, tuple) or len(chosen) != 2:
+            if not isinstance(chosen, tuple | list) or len(chosen) != 2:
                 raise InputError("the adapter's choose() must return the action, and P or the action's probability")
             record["action"], record["p"] = self._action(chosen[0]), _floats(chosen[1], "choose()", (k,), ())
-        if hasattr(self._player, "weights"):
+        if self._has("weights"):
             record["q"] = _floats(self._called(self._player.weights), "weights()", (self.shape.M,))
         if not 0 < record["p"].sum() < math.inf or record["p"].min() < 0:
             raise GameOver
@@ -84,7 +85,7 @@ class Game:
         record = self.records[-1]
         if action is not None and self.can_force(action):
             record["action"], record["forced"] = action, True
-        elif self.is_forceable and hasattr(self._player, "draw"):
+        elif self.is_forceable and self._has("draw"):
             record["action"] = self._action(self._called(self._player.draw))
         elif self.is_forceable:
             record["action"], record["forced"] = self._drawn(), True
@@ -99,7 +100,7 @@ class Game:
 
     def _start(self, advice: tuple[Array, ...]) -> None:
         self._player = self._called(self._make)
-        self.is_forceable = hasattr(self._player, "probabilities")
+        self.is_forceable = self._has("probabilities")
         calls = (
             {"probabilities": advice, "update": (0, 0)} if self.is_forceable else {"choose": advice, "observe": (0,)}
         )
@@ -107,8 +108,13 @@ class Game:
             try:
                 inspect.signature(getattr(self._player, name)).bind(*arguments)
             except (AttributeError, TypeError):
-                exp3 = "; one that does not take M is Exp3, and gets no advice"
-                raise InputError(f"the adapter needs the methods {INTERFACE}{exp3}") from None
+                cause = f"its {name}() takes other arguments" if self._has(name) else f"it has no {name}()"
+                exp3 = "; one that does not take M is Exp3, and gets no advice" * self.shape.is_exp3
+                raise InputError(f"the adapter needs the methods {INTERFACE}, but {cause}{exp3}") from None
+
+    def _has(self, method: str) -> bool:
+        """An array that happens to be called `weights` is no part of the interface."""
+        return callable(getattr(self._player, method, None))
 
     def _drawn(self) -> int:
         left = self._uniform() * sum(self._P)

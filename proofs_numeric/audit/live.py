@@ -29,6 +29,7 @@ from proofs_numeric.audit.scenarios import Scenario, hard_scenarios, random_roun
 from proofs_numeric.audit.scene import Scene
 from proofs_numeric.audit.shrinking import reproduced
 from proofs_numeric.audit.tally import Tally
+from proofs_numeric.checker.report import counted
 
 HORIZON, LEAST_HORIZON, MOST_HORIZON = 60_000, 10, 10**6
 
@@ -115,7 +116,7 @@ class _LiveAudit:
         return replace(
             main,
             rounds=rounds,
-            scope=f"{rounds:,} rounds in {runs:,} run{'s' * (runs > 1)} with {sizes}",
+            scope=f"{rounds:,} rounds in {counted(runs, 'run', 'runs')} with {sizes}",
             findings=tuple(self._findings.values()),
             doubt=next((report.doubt for report in reports if report.doubt), None),
         )

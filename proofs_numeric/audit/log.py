@@ -38,6 +38,7 @@ class Log:
         self._progress = progress
         self.short_inputs: set[str] = set()  # Those that have fewer digits than P, and yet take many values.
         self.are_inputs_rounded = False
+        self._heads: dict[tuple[int, bool], Block] = {}
         if isinstance(source, str | os.PathLike):
             self._source: Path | list[Record] = Path(source)
         else:
@@ -63,6 +64,12 @@ class Log:
     def rounds(self) -> int:
         with self._located():
             return sum(1 for _ in self._records())
+
+    def head(self) -> Block:
+        """The first block, which is kept because every fit starts on it."""
+        if (reading := (self.first_action, self.are_inputs_rounded)) not in self._heads:
+            self._heads[reading] = next(self.blocks())
+        return self._heads[reading]
 
     def blocks(self) -> Iterator[Block]:
         done = 0
@@ -93,16 +100,18 @@ class Log:
             M, k = shapes["advice"]
         elif sizes := shapes[self._p] or shapes.get("q"):
             k = M = sizes[0]
-        else:  # Exp3 starts uniform.
-            propensity = top[self._p][0]
-            k = M = max(round(1 / propensity), 2) if 1e-9 < propensity <= 1 else 2
+        else:
+            opening = next(self._tables(BLOCK_ROUNDS))
+            k = M = _actions_of_exp3(opening["action"], opening[self._p])
         if not 2 <= min(k, M) <= max(k, M) <= MOST_ACTIONS_OR_EXPERTS or ("advice" in shapes and M * k > MOST_ADVICE):
             limits = f"k and M may be from 2 to {MOST_ACTIONS_OR_EXPERTS}, with {MOST_ADVICE:,} entries of advice"
             raise InputError(f"line {top['line'][0]}: k = {k:,} and M = {M:,}; {limits}")
         for field, size, of in ((self._p, k, "actions"), ("q", M, "experts")):
             if shapes.get(field) not in (None, (), (size,)):
-                hint = "" if "advice" in shapes else "; a log with no advice is read as Exp3"
-                raise InputError(f"line {top['line'][0]}: {field} has {shapes[field][0]} entries for {size} {of}{hint}")
+                hint = "advice has a row for each expert" if "advice" in shapes else "with no advice, a log is Exp3"
+                raise InputError(
+                    f"line {top['line'][0]}: {field} has {shapes[field][0]} entries for {size} {of}; {hint}"
+                )
         return Shape(k, M, "advice" not in shapes)
 
     def _possible_first_actions(self) -> tuple[int, ...]:
@@ -172,6 +181,15 @@ class Log:
         refuse(table, ~(excess.max(0) <= ROW_ROUNDING), "a row of the advice sums to {}, not 1", worst)
         # Code may or may not divide a row by its sum, so the bounds hold both.
         return around(advice, slack + advice * abs(1 / totals - 1)[:, None])
+
+
+def _actions_of_exp3(actions: Array, propensities: Array) -> int:
+    """Exp3 starts uniform, so its first propensity is 1/k. If that is vague or wrong, the actions played settle it."""
+    propensity, slack = propensities[0], Printing().slack(propensities)[0]
+    implied = max(round(1 / propensity), 2) if 1e-9 < propensity <= 1 else 2
+    played = int(actions[actions <= MOST_ACTIONS_OR_EXPERTS].max(initial=1)) + int(0 in actions)
+    fitting = (k for k in (max(played, 2), implied) if abs(1 / k - propensity) <= slack + 1e-6 * propensity)
+    return next(fitting, max(played, implied))
 
 
 def _normalised(weights: Array, slack: Array) -> tuple[Array, Array]:

@@ -38,7 +38,7 @@ class Narrowing:
 
     def by_votes(self, block: Block, votes: Bounds) -> Array:
         k, M, rounds = votes.shape[1], len(self.start), np.arange(len(block))
-        has_all = np.isfinite(block.slack[:k]).all()
+        has_all = block.has_all_of(k)
         if block.advice is None and has_all:
             return self.by_weights(votes)
         actions = (block.action + np.arange(min(k, MOST_VOTES) if has_all else 1)[:, None]) % k

@@ -10,7 +10,7 @@ import numpy as np
 from proofs_numeric.audit.block import Array
 
 FULL = 14  # Digits past these are not counted. Many tools print 15, and some read back only as many.
-FLOAT32_DIGITS = 7
+SHORT_FLOAT32 = 7  # Digits that survive being stored as a float32.
 SMALLEST = 1e-280
 
 _GREATEST_POWER = 308
@@ -22,13 +22,15 @@ class Printing:
 
     def __init__(self, digits: int | None = None):
         self.digits = min(digits or 0, FULL)
-        self.is_float32 = True  # Whether each number so far is exactly a float32.
+        self.may_be_float32 = True  # Whether each number so far is a float32, as far as its digits show.
+        self._is_float32 = True  # Whether it is one exactly.
         self._finest = _GREATEST_POWER if self.digits == FULL else self.digits
 
     def slack(self, values: Array, *, at_least: int = 0) -> Array:
         """The greatest error of each value, in a column that has `at_least` so many digits."""
         sizes = np.nan_to_num(abs(values), nan=0, posinf=0)
-        self.is_float32 = self.is_float32 and bool((sizes.astype(np.float32) == sizes).all())
+        from_float32 = abs(sizes.astype(np.float32) - sizes) if self.may_be_float32 else np.inf
+        self._is_float32 = self._is_float32 and not np.any(from_float32)
         safe = np.where(sizes > 0, np.maximum(sizes, SMALLEST), 1)
         whole_digits = np.floor(np.log10(safe)).astype(np.intp) + 1
         significant = self._significant(safe, whole_digits)
@@ -39,14 +41,15 @@ class Printing:
         usual = max(digits - 1, min(digits, 2), 1) - np.maximum(whole_digits, 0) * (sizes > 1)
         places = np.where(sizes > 0, np.maximum(places, usual), max(self._finest, digits, 1))
         slack: Array = _power(-places) / 2 + (sizes < SMALLEST) * sizes * 10.0**-FULL
+        self.may_be_float32 = self.may_be_float32 and bool((from_float32 <= 1.01 * slack).all())
         return slack
 
     def _significant(self, sizes: Array, whole_digits: Array) -> Array:
         count = FULL
-        if self.is_float32:  # Rounded as a float32 and printed as a float64, 0.3 reads 0.30000001192092896.
-            scale = _power(FLOAT32_DIGITS - whole_digits)
+        if self._is_float32:  # Rounded as a float32 and printed as a float64, 0.3 reads 0.30000001192092896.
+            scale = _power(SHORT_FLOAT32 - whole_digits)
             if ((np.rint(sizes * scale) / scale).astype(np.float32) == sizes).all():
-                count = FLOAT32_DIGITS
+                count = SHORT_FLOAT32
         mantissa = np.rint(sizes * _power(count - whole_digits))
         significant = np.full(sizes.shape, count)
         ends_in_zero = np.nonzero(np.rint(mantissa / 10) * 10 == mantissa)

@@ -15,15 +15,15 @@ from functools import cached_property
 import numpy as np
 
 from exp4_exact.variants import no_mixing, uniform_mixing
-from proofs_numeric.audit import gaps as ratios
 from proofs_numeric.audit.block import Array, Block, Bounds, first
+from proofs_numeric.audit.gaps import behind_leader, carried, widths
 from proofs_numeric.audit.model import Model
 from proofs_numeric.audit.narrowing import Narrowing
 
 SHARP = 1e-7  # Weights that are known this well need no narrowing.
 MOST_PASSES = 12
 SHORTEST_STRETCH = 32
-NEAR = 2
+NEAR = 2  # A weight within e^−2 of the leader's is back in the lead.
 MOST_DRIFT = 0.5  # Narrowing works poorly on ratios that have drifted further.
 
 
@@ -55,19 +55,20 @@ class Stretch:
         self._known = np.minimum(self._logged, 2)
         self._leader_size = model.eta * block.t * self._decay
         if model.formulas.losses(int(block.action[0])).uses & {"known", "behind"}:
-            self._look_ahead(ratios.carried(start.gaps, np.full((*start.gaps.shape, len(block)), np.inf)))
+            self._look_ahead(carried(start.gaps, np.full((*start.gaps.shape, len(block)), np.inf)))
         steps = self._estimated_steps()
         for _ in range(MOST_PASSES):
             self.steps = steps
             self.drift = self._drift()
-            gaps = Narrowing(start.gaps, steps + np.stack([-self.drift, self.drift]), self._decay)
-            self._look_ahead(gaps.carried())
+            narrower = Narrowing(start.gaps, steps + np.stack([-self.drift, self.drift]), self._decay)
+            self._look_ahead(narrower.carried())
             if narrowing and np.ptp(self.forecast[:, model.rule.k :], axis=0).max() > SHARP:
-                self._look_ahead(self._narrowed(gaps))
+                self._look_ahead(self._narrowed(narrower))
             if (unsettled := self._may_sharpen()).any():
                 steps = self._estimated_steps()
                 unsettled &= (_width(self.steps) > 3 * _width(steps) + self.drift).any(0)
-            if not unsettled[: (fits := self._fits()) + 1].any():
+            fits = self._fits()
+            if not unsettled[: fits + 1 if narrowing else None].any():  # A fit needs the rounds after a misfit too.
                 break
         is_unbounded = np.isinf(self.steps).any(0).any(0)  # Nothing can be narrowed across such a round.
         self.done = min(fits, max(min(first(unsettled), first(is_unbounded) + 1), 1))
@@ -82,7 +83,7 @@ class Stretch:
     @property
     def misses_one(self) -> Array:
         """The rounds whose logged P does not sum to 1."""
-        lo, hi = self._as_exact(self._logged[:, : self.model.rule.k]).sum(1)
+        lo, hi = self._read_out(self._logged[:, : self.model.rule.k]).sum(1)
         advice = self.block.advice
         rows = 0 if advice is None else abs(advice.sum(2) - 1).max((0, 1))
         misses: Array = (lo > 1 + rows) | (hi < 1 - rows)
@@ -101,7 +102,7 @@ class Stretch:
 
     def _fits(self) -> int:
         """How many rounds, from the first, a correct implementation could have logged."""
-        is_empty = (ratios.widths(self.gaps[..., 1:]) < -1e-12 * abs(self.gaps[..., 1:])).any((0, 1))
+        is_empty = (widths(self.gaps[..., 1:]) < -1e-12 * abs(self.gaps[..., 1:])).any((0, 1))
         return first(self.block.is_broken | self.is_outside.any(0) | self.misses_one | is_empty)
 
     def _estimated_steps(self) -> Bounds:
@@ -127,19 +128,19 @@ class Stretch:
         drift = model.rounding.drift(
             sizes, abs(least) + model.eta, self._decay, model.rule.k, is_schedule=model.rule.is_schedule
         )
-        behind = ratios.behind_leader(self.start.gaps[..., None])[0] + least.cumsum(-1)
+        behind = behind_leader(self.start.gaps[..., None])[0] + least.cumsum(-1)
         if (behind := (behind - behind.min(0)) * self._decay).max() > model.rounding.underflow:
             drift += model.rounding.subnormal_drift(behind, np.ptp(least, axis=0))
         return drift
 
     def _look_ahead(self, gaps: Array) -> None:
         self.gaps = gaps
-        self.behind = self._values["behind"] = ratios.behind_leader(gaps[..., :-1]) * self._decay
-        self.forecast = self._as_exact(np.clip(self.model.formulas.distribution(self._values), 0, 2))
+        self.behind = self._values["behind"] = behind_leader(gaps[..., :-1]) * self._decay
+        self.forecast = self._read_out(np.clip(self.model.formulas.distribution(self._values), 0, 2))
         lo, hi = np.maximum(self._logged[0], self.forecast[0]), np.minimum(self._logged[1], self.forecast[1])
         self._known = np.where(lo <= hi, np.stack([lo, hi]), self._known)
 
-    def _as_exact(self, probabilities: Bounds) -> Bounds:
+    def _read_out(self, probabilities: Bounds) -> Bounds:
         return self.model.rounding.readout(probabilities, self._leader_size, self.model.rule.k + self.model.rule.M)
 
     def _may_sharpen(self) -> Array:
@@ -149,7 +150,7 @@ class Stretch:
 
     def _narrowed(self, narrowing: Narrowing) -> Array:
         """The gaps, given each probability that was logged in earlier rounds."""
-        rule, logged = self.model.rule, self._as_exact(self._logged)
+        rule, logged = self.model.rule, self._read_out(self._logged)
         if rule.variant.mixing not in (no_mixing, uniform_mixing) or np.isfinite(self.block.slack[rule.k :]).all():
             return narrowing.by_weights(logged[:, rule.k :])
         floor = self.model.formulas.floor(self._values)

@@ -49,3 +49,6 @@ class Rounding:
         factor = np.exp(self.unit * (2 * leader_size + terms + 8))
         flushed = terms * max(float(np.finfo(self.dtype).smallest_normal), 4 * TINY)
         return np.stack([np.maximum(bounds[0] / factor - flushed, 0), bounds[1] * factor + flushed])
+
+
+DOUBLE, SINGLE = map(Rounding, DTYPES)

@@ -50,4 +50,4 @@ class SamplerTest:
 
 def before_the_draw(block: Block, forecast: Bounds, k: int) -> Array:
     """Bounds on P that do not depend on the action, as a lone propensity would."""
-    return block.bounds[:, :k] if np.isfinite(block.slack[:k]).all() else forecast[:, :k]
+    return block.bounds[:, :k] if block.has_all_of(k) else forecast[:, :k]

@@ -38,7 +38,7 @@ def hard_scenarios(model: Model, n: int, *, is_first: bool, is_last: bool) -> It
     if is_last:
         yield "a long random run", partial(random_rounds, rounds=n)
     if is_first:
-        yield "a one-sided run", _one_sided
+        yield "a one-sided run", partial(_one_sided, model)
         yield "a reversal of the best expert", partial(_reversal, model)
 
 
@@ -81,9 +81,11 @@ def _equal_rewards(game: Game) -> None:
         game.play([1] * game.shape.k)
 
 
-def _one_sided(game: Game) -> None:
-    advice = _votes(game)
-    for _ in range(game.n // 3):
+def _one_sided(model: Model, game: Game) -> None:
+    """A third of the horizon, or more if raw weights would overflow later, and yet within it."""
+    advice, overflow = _votes(game), model.rounding.underflow / model.eta
+    needed = min(int(PAST_UNDERFLOW * overflow) + SHORT, game.n) if overflow < game.n else 0
+    for _ in range(max(needed, game.n // 3)):
         game.offer(advice)
         game.play([1] + [0] * (game.shape.k - 1))
 

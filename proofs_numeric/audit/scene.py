@@ -28,8 +28,8 @@ class Scene:
         self.index = self.round - int(block.t[skipped])
         self.start = _advanced(last.model, start, block[:skipped])
         self.block = block[skipped : skipped + self.index + SCENE_ROUNDS]
-        self._logged, self._slack = last.block.logged[:, last.done], last.block.slack[:, last.done]
-        self._forecast, self._state = last.forecast[..., last.done], last.state_after(last.done)
+        self.logged, self._slack = last.block.logged[:, last.done], last.block.slack[:, last.done]
+        self.forecast, self._state = last.forecast[..., last.done], last.state_after(last.done)
         self.has_moved = bool((self._state.gaps < 0).any())
 
     def since(self, index: int) -> tuple[State, Block]:
@@ -39,14 +39,14 @@ class Scene:
 
     def finding(self, kind: Kind, detail: str = "") -> Finding:
         """With the entry that is furthest from where it should be."""
-        lo, hi = self._forecast
-        excess = abs(self._logged - (lo + hi) / 2) / ((hi - lo) / 2 + self._slack)
-        entry = int(np.where(self._logged >= 0, excess, np.inf).argmax())
+        lo, hi = self.forecast
+        excess = abs(self.logged - (lo + hi) / 2) / ((hi - lo) / 2 + self._slack)
+        entry = int(np.where(self.logged >= 0, excess, np.inf).argmax())
         name = f"p[{entry}]" if entry < self.k else f"q[{entry - self.k}]"
-        return Finding(kind, self.round, detail, name, float(self._logged[entry]), (float(lo[entry]), float(hi[entry])))
+        return Finding(kind, self.round, detail, name, float(self.logged[entry]), (float(lo[entry]), float(hi[entry])))
 
     def is_excused_by(self, other: Model) -> bool:
-        """Whether another model gets past the fault: a quick test, before it is tried on the whole log."""
+        """Whether another model gets past the fault."""
         start = replace(self.start, gaps=self.start.gaps + LEEWAY * (self.block.t[0] > 1))
         return clears(other, [self.block[: self.index + 1]], start) == np.inf
 
@@ -54,16 +54,18 @@ class Scene:
         """A fault that is one whatever the variant and its parameters."""
         if raised := self.block.exception[self.index]:
             return Finding(self._cause_of_exception(raised), self.round, raised)
-        if not np.isfinite(self._logged).all():
+        if not np.isfinite(self.logged).all():
             return self.finding(self._cause_of_nan() or Kind.NOT_A_DISTRIBUTION)
         if not np.isnan(stray := self.block.stray[self.index]):
             return self.finding(Kind.WRONG_PROPENSITY, f"the propensity {stray:.9g} is not p[action]")
-        if (self._logged < 0).any():
+        if (self.logged < 0).any():
             return self.finding(Kind.NOT_A_DISTRIBUTION)
         if not self._last.misses_one[self._last.done] or self.is_clipped():
             return None
-        total = f"P sums to {self._logged[: self.k].sum():.9g}" if np.isfinite(self._slack[: self.k]).all() else ""
-        return self.finding(Kind.OVERFLOW if self._is_overflowing() else Kind.NOT_A_DISTRIBUTION, total)
+        total = f"P sums to {self.logged[: self.k].sum():.9g}" if self.block.has_all_of(self.k) else ""
+        kind = Kind.OVERFLOW if self._is_overflowing() else Kind.NOT_A_DISTRIBUTION
+        is_guess = self.has_moved and not self.model.is_pinned("eta")  # Then nobody knows what P should be.
+        return Finding(kind, self.round, total) if total and is_guess else self.finding(kind, total)
 
     def lost_weight(self) -> Finding | None:
         """An expert that has been out of the dtype's range is back, or all raw weights are leaving it."""
@@ -78,7 +80,7 @@ class Scene:
         """Whether a probability that should be the rarest yet is logged at a level that the log then keeps to."""
         shown = np.where(np.isfinite(self.block.slack) & (self.block.logged >= 0), self.block.logged, np.inf)
         for part in (slice(self.k), slice(self.k, None)):
-            logged, exact = self._logged[part], self._forecast[1, part]
+            logged, exact = self.logged[part], self.forecast[1, part]
             is_rarest = exact < shown[part, : self.index].min(initial=RARE / len(logged))
             is_raised = is_rarest & (logged - self._slack[part] > exact) & (logged < RARE / len(logged))
             if is_raised.any() and shown[part].min() > 0.9 * logged[is_raised].min():
@@ -99,7 +101,7 @@ class Scene:
 
     def _cause_of_nan(self) -> Kind | None:
         recent = self.block[max(self.index - 1, 0) : self.index + 1]
-        if np.isinf(self._logged).any() or self._is_overflowing():
+        if np.isinf(self.logged).any() or self._is_overflowing():
             return Kind.OVERFLOW
         is_unsupported = recent.advice is not None and (recent.advice[0].max(0) == 0).any()
         if is_unsupported or ((recent.logged == 0) & np.isfinite(recent.slack))[: self.k].any():

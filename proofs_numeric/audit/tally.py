@@ -38,7 +38,9 @@ class Tally:
         if not (count := stretch.done + (stretch.is_faulty and not stretch.block.is_broken[stretch.done])):
             return
         block, forecast = stretch.block[:count], stretch.forecast[..., :count]
-        exact, allowance = forecast.mean(0), (forecast[1] - forecast[0]) / 2 + block.slack
+        lo, hi = forecast
+        exact = np.where(lo > 0, np.sqrt(lo) * np.sqrt(hi), hi / 2)  # Bounds widen by factors, evenly on both sides.
+        allowance = (hi - lo) / 2 + block.slack
         is_logged = np.isfinite(block.slack)
         least, most = stretch.steps[..., :count]
         self.rounds += count
@@ -48,7 +50,7 @@ class Tally:
             self.is_telling = bool((abs(exact - stretch.unmoved[..., :count].mean(0)) > TELLING * allowance).any())
 
         # A probability that printing or underflow has erased has no relative error worth the name.
-        size, distance = np.maximum(exact, np.where(forecast[0] > 0, 0, block.logged)), abs(block.logged - exact)
+        size, distance = np.maximum(exact, np.where(lo > 0, 0, block.logged)), abs(block.logged - exact)
         counts = is_logged & ((allowance < VAGUE * size) | (distance > allowance))
         errors, allowances = np.where(counts, distance / size, 0), np.where(counts, allowance / size, np.inf)
         entry, index = np.unravel_index(errors.argmax(), errors.shape)

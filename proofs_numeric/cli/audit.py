@@ -1,6 +1,5 @@
 import importlib
 import re
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +9,7 @@ from typer import Argument, Exit, Option
 from exp4_exact import InputError
 from exp4_exact.errors import quoted
 from proofs_numeric.cli import options
-from proofs_numeric.cli.output import show, working
+from proofs_numeric.cli.output import command_line, show, working
 from proofs_numeric.user_code import blamed_on_user, load_module
 
 
@@ -47,6 +46,8 @@ def audit(
 
     if output:
         checked_suffix(output)
+    if target.endswith(".py"):
+        raise InputError(f"{target}: name the adapter in it, as in {target}:MyExp4")
     with working() as progress:
         algorithm = options.algorithm_from(eta, variant, gamma, delta)
         if Path(target).exists() or not re.fullmatch(r".+:\w+", target):
@@ -58,7 +59,7 @@ def audit(
             )
             report = with_saved_logs(report, save)
     if output:
-        report.save(output, command=shlex.join(["exp4-exact", *sys.argv[1:]]))
+        report.save(output, command=command_line())
     show(report, json)
     raise Exit(report.exit_code)
 
