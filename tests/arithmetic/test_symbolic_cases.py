@@ -89,6 +89,11 @@ def test_a_ratio_of_some_weights_keeps_its_value():
     assert evaluate(simplified((a + b) / (a + 4 * b)).node, ROUGH, history) == Fraction(5, 11)
 
 
+def test_only_a_weight_is_known_to_be_at_most_one():
+    assert simplified(sqrt(a)).enclosure(ROUGH).floats() == (0, 1)
+    assert simplified(sqrt(positive)).enclosure(ROUGH).floats() == (0, float("inf"))
+
+
 def test_a_tie_between_irrational_coefficients_leaves_the_ends_closed():
     assert simplified(log(4) * a - 2 * log(2) * a).sign(signs.POSITIVE) == signs.ZERO
     assert simplified((log(4) - 2 * log(2)) * c / a).sign(signs.POSITIVE) & signs.ZERO

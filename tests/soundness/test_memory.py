@@ -63,4 +63,4 @@ def test_an_algorithm_that_remembers_is_refused():
 
 def test_a_table_of_constants_is_no_memory():
     table = {t: t for t in range(1, 13)}
-    assert check(INSTANCE, history_claim(lambda h: dot(h.Q, h.Q) <= table[int(h.t)]))
+    assert check(INSTANCE, history_claim(lambda h: dot(h.Q, h.Q) - h.losses.sum() <= table[int(h.t)]))

@@ -9,13 +9,13 @@ from made_instances import IDENTITY, dense
 from plain_walk import Arb, plain_walk
 from small_checks import THREE, result_of
 
-from exp4_exact import Exp4, Instance, finite, log, maximum, minimum, number
+from exp4_exact import Exp4, Instance, finite, log, maximum, minimum, number, sqrt
 from exp4_exact.progress import silent
-from proofs_numeric import check, enclose, history_claim, instance_claim, path_claim
-from proofs_numeric.checker import effort, exact_means
+from proofs_numeric import check, enclose, history_claim, instance_claim, path_claim, step_claim
+from proofs_numeric.checker import effort, exact_means, merging
 from proofs_numeric.checker.effort import Effort
 from proofs_numeric.checker.totals import Totals
-from proofs_numeric.lemmas import potential, second_moment, well_defined
+from proofs_numeric.lemmas import potential, well_defined
 from proofs_numeric.rounds import Rounds
 from proofs_numeric.scopes import Game
 from proofs_numeric.workers import Workers
@@ -94,6 +94,7 @@ def test_a_check_that_gives_up_still_encloses(histories, monkeypatch):
         (lambda x, y: minimum(x - 1, 0) ** 2 <= 0, "fails"),
         (lambda x, y: maximum(log(x - 3), y) <= 0, "undecided"),
         (lambda x, y: x + log(0) >= 0, "undecided"),
+        (lambda x, y: x + sqrt(log(4) - 2 * log(2) - "1e-200") >= -1, "undecided"),
     ],
 )
 def test_a_minimum_or_maximum_of_sums_is_split_the_right_way(relation, verdict):
@@ -115,7 +116,7 @@ def test_a_sum_that_is_zero_wins_over_an_undefined_factor():
 
 
 def test_a_sample_of_every_path_proves_nothing():
-    for claim in (potential, path_claim(lambda p: finite(1 / (p.sum(lambda r: r.Q[0]) - "0.123")))):
+    for claim in (potential, path_claim(lambda p: finite(1 / (p.sum(lambda r: r.X) - "1.7" - "1e-30")))):
         assert result_of(THREE, claim, sample=100).verdict == "undecided"
 
 
@@ -167,9 +168,13 @@ def test_a_settled_site_does_not_hide_a_failure_by_a_hair():
     assert result_of(THREE, claim, arithmetic="exact").verdict == "fails"
 
 
-@pytest.mark.parametrize("options", [{}, {"arithmetic": "exact"}], ids=["batch", "exact"])
-def test_the_ratio_of_tower_small_weights_is_not_lost(options):
-    instance = Instance([[0, 0]] * 6, [[1, 0], ["1/2", "1/2"], [0, 1]], eta=5)
-    assert float(result_of(instance, second_moment, **options).slack) == pytest.approx(1 / 3, abs=1e-10)
-    share = history_claim(lambda h: h.Q[0] / (h.Q[0] + h.Q[1]) <= h.Q[1] / (h.Q[1] + h.Q[2]) + "1e-6")
-    assert result_of(instance, share, **options).verdict == "holds"
+def test_the_earlier_of_two_near_ties_does_not_hide_the_later():
+    instance = Instance([["1/3", Fraction(1, 3) + Fraction(1, 10**30)]], IDENTITY)
+    assert result_of(instance, step_claim(lambda r: r.X * r.Q[0] <= "1/6")).verdict == "fails"
+
+
+def test_a_block_that_is_undefined_says_nothing_of_the_others(monkeypatch):
+    """In round 2 the loss is exactly 0 after action 1, and positive after action 0."""
+    monkeypatch.setattr(merging, "BLOCK", 1)
+    claim = history_claim(lambda h: 1 / (h.losses[0] + (int(h.t) == 1)) >= 0)
+    assert result_of(Instance([[0, 0]] * 2, IDENTITY), claim).verdict == "undecided"

@@ -66,7 +66,7 @@ def test_a_tally_keeps_a_tie_and_what_may_be_undefined():
     assert tally_of(MEASURED, (0, batch((0.5, 0.5))), (0, perhaps)).suspects == [(0, 0), (1, 0)]
 
 
-@pytest.mark.parametrize("sizes", [[3], [2, 1], [3, 1]])
+@pytest.mark.parametrize("sizes", [[3], [2, 1], [3, 1], [3, 3]])
 def test_forgotten_suspects_count_until_the_ceiling_is_below_them_all(sizes, monkeypatch):
     monkeypatch.setattr(survey, "MOST_SUSPECTS", 2)
     blocks = [(0, batch(*[(2 + index + row / 10, 9) for row in range(size)])) for index, size in enumerate(sizes)]
