@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, product
-from operator import itemgetter
+from itertools import islice, product, repeat
+from operator import contains, itemgetter
 from typing import Any, NoReturn
 
 import numpy as np
@@ -15,7 +15,7 @@ from proofs_numeric.audit.records import Numbered, Record, field_of
 
 Table = dict[str, Array]  # Each field, and the "line" that each round is on.
 
-CHUNK = 64
+CHUNK = 128
 
 # What Python, NumPy, PyTorch and R print around a number or a list.
 _WRAPPER = re.compile(r"(?:np\.|numpy\.)?(?:float\d+|int\d+|array|tensor)(?=\()|,\s*dtype=[\w.]+|\bc(?=\()")
@@ -49,24 +49,26 @@ class Columns:
         while True:
             some, parts = islice(records, size), []
             while chunk := list(islice(some, CHUNK)):
-                numbers = {field: self._read(field, chunk) for field in self.shapes}
-                raised = [text.strip() if isinstance(text := r.get("exception"), str) else "" for _, r in chunk]
-                parts.append(numbers | {"line": [line for line, _ in chunk], "exception": np.array(raised, object)})
+                lines, rows = zip(*chunk, strict=True)
+                numbers = {field: self._read(field, lines, rows) for field in self.shapes}
+                parts.append(numbers | {"line": np.array(lines), "exception": _exceptions(rows)})
             if not parts:
                 return
             joined = {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
             yield {field: np.ascontiguousarray(np.moveaxis(values, 0, -1)) for field, values in joined.items()}
 
-    def _read(self, field: str, records: Sequence[Numbered]) -> Array:
+    def _read(self, field: str, lines: Sequence[int], records: Sequence[Record]) -> Array:
         keys, shape = self._keys[field], self.shapes[field]
         cell = itemgetter(*[keys[index] for index in sorted(keys)])
         expected = shape if () in keys else (len(keys),)
         try:
-            values = np.array([cell(record) for _, record in records], dtype=float)
+            values = np.array(list(map(cell, records)), dtype=float)
         except (LookupError, TypeError, ValueError, OverflowError):
             values = np.empty(0)
         if values.shape != (len(records), *expected):
-            values = np.array([self._read_one(field, cell, expected, numbered) for numbered in records])
+            values = np.array(
+                [self._read_one(field, cell, expected, each) for each in zip(lines, records, strict=True)]
+            )
         return values.reshape(-1, *shape)
 
     def _read_one(self, field: str, cell: Any, shape: tuple[int, ...], numbered: Numbered) -> Array:
@@ -102,6 +104,14 @@ def refuse(table: Table, wrong: Array, cause: str, values: Array) -> None:
     if wrong.any():
         first = int(wrong.argmax())
         raise InputError(f"line {table['line'][first]}: {cause.format(f'{values[first]:.9g}')}")
+
+
+def _exceptions(records: Sequence[Record]) -> Array:
+    """Any record may have one, though the first does not."""
+    texts = np.full(len(records), "", object)
+    if any(map(contains, records, repeat("exception"))):
+        texts[:] = [text.strip() if isinstance(text := record.get("exception"), str) else "" for record in records]
+    return texts
 
 
 def _numbers(cell: Any, field: str, line: int) -> Array:

@@ -23,6 +23,7 @@ from proofs_numeric.audit.scene import RARE, Scene
 CONFIRMING_ROUNDS = 8
 MOST_SUSPECTS = 8
 GREATEST_EPSILON = 0.01
+NEARLY_EQUAL = 1e-5  # Two rates this close print alike.
 HIDDEN = 0.05  # An ix whose γ is a smaller share of η is an ε in a denominator.
 
 
@@ -38,6 +39,8 @@ def diagnosed(scene: Scene, instead: Model | None = None) -> Finding:
     if name == scene.model.rule.variant.name:
         if not scene.has_moved:
             return scene.finding(Kind.WRONG_DISTRIBUTION, "γ is not the stated one")
+        if abs(instead.eta / scene.model.eta - 1) < NEARLY_EQUAL and instead.fitted == ("eta",):
+            return _hidden_floor(scene) or scene.finding(Kind.WRONG_UPDATE, f"η is {instead.eta:.12g}, to more digits")
         return _wrong_propensity(scene) or scene.finding(Kind.WRONG_UPDATE, "the parameters are not the stated ones")
     if name == "ix" and most_gamma < HIDDEN * instead.eta:
         return scene.finding(Kind.HIDDEN_FLOOR, f"the update divides by P + {(least_gamma + most_gamma) / 2:.3g}")

@@ -14,11 +14,12 @@ from exp4_exact.errors import InputError
 from proofs_numeric.audit.block import Array, Shape
 from proofs_numeric.audit.log import Log
 from proofs_numeric.audit.printing import FULL
+from proofs_numeric.audit.rounding import DOUBLE, SINGLE, Rounding
 
 Adapter = Callable[..., Any]
 
 # A sampler that compares one uniform number with sums of P cannot resolve much less than these.
-DRAWABLE = {"float64": 1e-12, "float32": 1e-6}
+DRAWABLE = {DOUBLE: 1e-12, SINGLE: 1e-6}
 INTERFACE = "probabilities(advice) and update(action, reward), or else choose(advice) and observe(reward)"
 
 
@@ -43,10 +44,10 @@ def settings_of(adapter: Adapter) -> set[str]:
 class Game:
     """One run. A round is `offer(advice)`, which returns P, and then `play(rewards)`."""
 
-    def __init__(self, adapter: Adapter, shape: Shape, n: int, seed: int, dtype: str):
+    def __init__(self, adapter: Adapter, shape: Shape, n: int, seed: int, rounding: Rounding):
         self.shape, self.n, self.records = shape, n, list[dict[str, Any]]()
         self.random = np.random.default_rng(seed)
-        self._uniform, self._drawable = random.Random(seed).random, DRAWABLE[dtype]
+        self._uniform, self._drawable = random.Random(seed).random, DRAWABLE[rounding]
         settings = {"k": shape.k, "M": shape.M, "n": n, "seed": seed}
         self._make = lambda: adapter(**{name: settings[name] for name in settings_of(adapter)})
         self._player: Any = None

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from exp4_exact import Exp4
+from exp4_exact.algorithm import algorithm_or_default
 from exp4_exact.progress import Progress, silent
 from exp4_exact.variants import VARIANTS
 from proofs_numeric.audit.diagnosis import CONFIRMING_ROUNDS, diagnosed
@@ -19,7 +21,7 @@ from proofs_numeric.audit.printing import FULL
 from proofs_numeric.audit.readings import Readings, likely_roundings
 from proofs_numeric.audit.replay import clears
 from proofs_numeric.audit.report import AuditReport
-from proofs_numeric.audit.rounding import SINGLE, Rounding
+from proofs_numeric.audit.rounding import SINGLE, Rounding, rounding_in
 from proofs_numeric.audit.scene import Scene
 from proofs_numeric.checker.report import counted
 
@@ -32,7 +34,7 @@ def audit_log(
     log: Source,
     algorithm: Exp4 | None = None,
     *,
-    dtype: str | None = None,
+    dtype: DTypeLike | None = None,
     n: int | None = None,
     digits: int | None = None,
     progress: Progress = silent,
@@ -44,7 +46,7 @@ def audit_log(
     horizon that the tuned rate and exp4p use, if it is not the log's length.
     """
     with np.errstate(all="ignore"):
-        return Judgement(Log(log, digits, progress), algorithm or Exp4(), dtype, n).report
+        return Judgement(Log(log, digits, progress), algorithm_or_default(algorithm), rounding_in(dtype), n).report
 
 
 class Judgement:
@@ -53,22 +55,19 @@ class Judgement:
     `instead` is the log against another built-in algorithm, if it matches one for longer.
     """
 
-    def __init__(self, log: Log, algorithm: Exp4, dtype: str | None, n: int | None, *, fit: bool = True):
+    def __init__(self, log: Log, algorithm: Exp4, rounding: Rounding | None, n: int | None, *, fit: bool = True):
         self.log, self._algorithm, self._fit = log, algorithm, fit
-        self._readings = Readings(log, n, [Rounding(dtype)] if dtype else likely_roundings(log))
+        self._readings = Readings(log, n, [rounding] if rounding else likely_roundings(log))
         self._hold(self._readings.best(algorithm, fit))
         if self.held.is_mismatch and log.short_inputs and not self.instead:
             log.are_inputs_rounded = True
             if lenient := self._far_better(self._readings):
                 self._hold(lenient)
             log.are_inputs_rounded = bool(lenient)
-
-        # Code may keep float32 weights and compute P in float64. That shows as soon as the weights move.
-        single, is_early = Readings(log, n, [SINGLE]), self.held.tally.moves < CONFIRMING_ROUNDS
-        is_open = is_early and self.held.reach < np.inf and SINGLE not in self._readings.roundings and not self.instead
-        coarser = self._far_better(single) if is_open else None
-        self._suits_float32 = bool(coarser) and not any(each.kind == Kind.HIDDEN_FLOOR for each in self.findings)
-        if coarser and self._suits_float32 and not dtype:
+        single = Readings(log, n, [SINGLE])
+        coarser = self._far_better(single) if self._may_mix_precisions() else None
+        self._suits_float32 = bool(coarser)
+        if coarser and not rounding:
             self._readings = single
             self._hold(coarser)
 
@@ -97,6 +96,15 @@ class Judgement:
         self.held, scene = examination, examination.scene
         self.instead = self._alternative(scene) if scene and examination.is_mismatch else None
         self.findings = self._findings()
+
+    def _may_mix_precisions(self) -> bool:
+        """Float32 weights behind a float64 P would show as soon as they move, in errors of either sign."""
+        held, head, k = self.held, self.log.head(), self.log.shape.k
+        if held.reach == np.inf or held.tally.moves >= CONFIRMING_ROUNDS or SINGLE in self._readings.roundings:
+            return False
+        totals = np.unique(head.bounds[1, :k].sum(0))
+        is_always_short = len(totals) > 3 * CONFIRMING_ROUNDS and totals.max() < 1  # As with an ε in the normaliser.
+        return not (self.instead or is_always_short or any(each.kind == Kind.HIDDEN_FLOOR for each in self.findings))
 
     def _far_better(self, readings: Readings) -> Examination | None:
         """A more lenient reading always lasts a little longer, so it counts only if it lasts far longer."""

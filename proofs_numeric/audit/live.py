@@ -13,8 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from exp4_exact import Exp4, InputError
+from exp4_exact.algorithm import algorithm_or_default
 from exp4_exact.progress import Progress, silent
 from proofs_numeric.audit.block import Shape
 from proofs_numeric.audit.diagnosis import diagnosed
@@ -25,6 +27,7 @@ from proofs_numeric.audit.judgement import Judgement
 from proofs_numeric.audit.log import MOST_ACTIONS_OR_EXPERTS
 from proofs_numeric.audit.model import Model
 from proofs_numeric.audit.report import AuditReport
+from proofs_numeric.audit.rounding import DOUBLE, Rounding, rounding_in
 from proofs_numeric.audit.scenarios import Scenario, hard_scenarios, random_rounds
 from proofs_numeric.audit.scene import Scene
 from proofs_numeric.audit.shrinking import reproduced
@@ -38,7 +41,7 @@ def audit_live(
     adapter: Adapter,
     algorithm: Exp4 | None = None,
     *,
-    dtype: str | None = None,
+    dtype: DTypeLike | None = None,
     n: int = HORIZON,
     k: int | None = None,
     M: int | None = None,
@@ -60,8 +63,9 @@ def audit_live(
         raise InputError("the adapter does not take k; let it, or state the k that it is made for")
     sizes = [(k or 2, M or 2), (k or 3, M or 4)]
     shapes = list(dict.fromkeys(Shape(k, k if is_exp3 else M, is_exp3) for k, M in sizes))
+    stated = algorithm_or_default(algorithm)
     with np.errstate(all="ignore"):
-        return _LiveAudit(adapter, dtype, n, seed, progress).report(algorithm or Exp4(), shapes, fit)
+        return _LiveAudit(adapter, rounding_in(dtype), n, seed, progress).report(stated, shapes, fit)
 
 
 def assert_matches(adapter: Adapter, algorithm: Exp4 | None = None, **options: Any) -> AuditReport:
@@ -88,8 +92,9 @@ def with_saved_logs(report: AuditReport, folder: str | os.PathLike[str] | None =
 
 
 class _LiveAudit:
-    def __init__(self, adapter: Adapter, dtype: str | None, n: int, seed: int, progress: Progress):
-        self._adapter, self._dtype, self._n, self._seeds, self._progress = adapter, dtype, n, count(seed), progress
+    def __init__(self, adapter: Adapter, rounding: Rounding | None, n: int, seed: int, progress: Progress):
+        self._adapter, self._rounding, self._n = adapter, rounding, n
+        self._seeds, self._progress = count(seed), progress
         self._findings: dict[Kind, Finding] = {}
         self._lengths: list[int] = []
         self._longest, self._has_flaw = Tally(), False
@@ -99,10 +104,10 @@ class _LiveAudit:
         for shape in shapes:
             # Parameters may depend on the shape, so each opens with a run that they can be fitted to.
             game = self._played(shape, random_rounds)
-            opening = Judgement(game.log(), algorithm, self._dtype, self._n, fit=fit)
+            opening = Judgement(game.log(), algorithm, self._rounding, self._n, fit=fit)
             reports.append(opening.report)
             self._lengths.append(len(game.records))
-            self._dtype, model = opening.report.dtype, (opening.instead or opening.held).model.widened
+            self._rounding, model = opening.held.model.rounding, (opening.instead or opening.held).model.widened
             for finding, against in zip(opening.findings, (opening.held.model, model), strict=False):
                 self._keep(finding, "random rounds", game, against)
             if opening.held.is_mismatch and not opening.instead:
@@ -141,7 +146,7 @@ class _LiveAudit:
         return finding
 
     def _played(self, shape: Shape, scenario: Scenario) -> Game:
-        game = Game(self._adapter, shape, self._n, next(self._seeds), self._dtype or "float64")
+        game = Game(self._adapter, shape, self._n, next(self._seeds), self._rounding or DOUBLE)
         with suppress(GameOver):
             scenario(game)
         return game

@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -67,7 +68,7 @@ def read_records(path: Path, progress: Progress) -> Iterator[Numbered]:
 
 
 def _lines(file: TextIO, progress: Progress) -> Iterator[str]:
-    for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), ""), 1):
+    for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE + 1), ""), 1):
         if len(line) > LONGEST_LINE:
             raise InputError(f"line {number}: a line may have {LONGEST_LINE:,} characters")
         if not number % 4096:

@@ -1,8 +1,10 @@
 """The allowance: how far rounding can move a correct implementation. docs/audit.md derives it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from exp4_exact.arithmetic.batch import TINY
 from exp4_exact.errors import InputError, quoted
@@ -15,10 +17,6 @@ OWN_UNIT = 2.0**-53  # The replay's own sums are in float64.
 @dataclass(frozen=True)
 class Rounding:
     dtype: str
-
-    def __post_init__(self) -> None:
-        if self.dtype not in DTYPES:
-            raise InputError(f"dtype: expected {' or '.join(DTYPES)}, not {quoted(self.dtype)}")
 
     @property
     def unit(self) -> float:
@@ -52,3 +50,13 @@ class Rounding:
 
 
 DOUBLE, SINGLE = map(Rounding, DTYPES)
+
+
+def rounding_in(dtype: DTypeLike | None) -> Rounding | None:
+    """Any of NumPy's names for the two will do, such as "double" or `np.float32`."""
+    if dtype is None:
+        return None
+    with suppress(TypeError, ValueError, SyntaxError):
+        if (name := np.dtype(dtype).name) in DTYPES:
+            return Rounding(name)
+    raise InputError(f"dtype: expected {' or '.join(DTYPES)}, not {quoted(str(dtype))}")

@@ -1,5 +1,7 @@
 """What people's own code and logs look like at first, and the slips that they make."""
 
+from functools import partial
+
 import float_bandits as bandits
 import numpy as np
 import pandas as pd
@@ -45,6 +47,25 @@ def test_mixed_precision_does_not_hide_the_round_of_a_real_fault():
     assert audit_log(logged(kind, 60), ETA).first_fault.round == 31
 
 
+def test_an_epsilon_in_the_normaliser_is_not_taken_for_mixed_precision():
+    fault = audit_log(logged(made(mixed=lambda self, vote: vote / (1 + 1e-8 * self.Q.max())), 40), ETA).first_fault
+    assert (fault.kind, fault.round) == ("not a distribution", 1)
+
+
+def test_a_tiny_epsilon_is_not_taken_for_another_eta():
+    report = audit_live(made(divisor=lambda self, action: self.P[action] + 1e-12), ETA, n=300)
+    assert [finding.kind for finding in report.findings] == ["hidden floor"]
+
+
+@pytest.mark.parametrize("audit", [partial(audit_log, logged(Mixed, 20)), partial(audit_live, Mixed, n=50)])
+def test_arguments_as_people_give_them(audit):
+    assert audit(ETA, dtype=np.float32).verdict == "consistent"
+    with pytest.raises(InputError, match="expected float64 or float32"):
+        audit(ETA, dtype="half")
+    with pytest.raises(InputError, match="expected one such as Exp4"):
+        audit("exp4")
+
+
 def test_a_clip_is_named_from_propensities_alone():
     setting = {"advice": [[1 - 1e-5, 1e-5], [1 - 4e-5, 4e-5]], "actions": lambda t, P: 0, "fields": ("propensity",)}
     records, twin = (logged(kind, 40, **setting) for kind in (bandits.ClippedP, Bandit))
@@ -65,6 +86,7 @@ def test_propensities_alone_show_k_even_if_the_first_is_vague_or_wrong():
     [
         (logged(bandits.SwapsLossAndReward, 40), ETA, "takes each reward for a loss"),
         (logged(bandits.SwapsLossAndReward, 40), Exp4(), "takes each reward for a loss"),
+        (logged(made(eta=0.1000000123), 40), ETA, "η is 0.1000000123,"),
         (logged(Bandit, 20) + logged(Bandit, 20, seed=1), ETA, "a second run began here"),
         ([{name: r[name] for name in ("action", "reward", "p")} for r in logged(Bandit, 9)], ETA, "no advice is Exp3"),
     ],

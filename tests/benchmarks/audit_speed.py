@@ -6,6 +6,7 @@ python tests/benchmarks/audit_speed.py
 import gc
 import json
 import math
+import os
 import random
 import subprocess
 import sys
@@ -63,7 +64,10 @@ def write_log(path, rounds):
 
 def measured(command, repeats=1):
     """The least CPU seconds of a process that must exit 0, and its peak megabytes."""
-    outputs = [subprocess.check_output([sys.executable, "-c", METER, *command]) for _ in range(repeats)]
+    with tempfile.TemporaryDirectory() as cache:  # The first run compiles the sources, as installing them would.
+        environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
+        metered = [sys.executable, "-c", METER, *command]
+        outputs = [subprocess.check_output(metered, env=environment) for _ in range(repeats + 1)]
     cpu, peak = min(tuple(map(float, output.split())) for output in outputs)
     return cpu, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
@@ -86,7 +90,7 @@ def rows():
         long, long_memory = measured([*AUDIT, log])
     return [
         ("audit of 10^5 rounds, k = M = 4, reading included", _compared(*calls), "2 times"),
-        ("the same as a command, start-up included", _compared(command, script), ""),
+        ("the same as a command, start-up included", _compared(command, script), "2 times"),
         ("audit of 10^6 rounds: time", f"{long:.1f} s, {long / command:.1f} times that of 10^5", "linear"),
         ("audit of 10^6 rounds: memory", f"{long_memory:.0f} MB, and {memory:.0f} MB at 10^5", "flat"),
     ]
