@@ -13,7 +13,7 @@ from exp4_exact.arithmetic.graph import GRAPH, ROUGH
 from exp4_exact.arithmetic.node import Node, ordered
 
 # sympy expands products and factors integers. These keep both quick.
-MOST_OPERATIONS, MOST_BITS = 600, 128
+MOST_OPERATIONS, MOST_TERMS, MOST_BITS = 600, 2_000, 128
 
 
 def value_of(constant: Node, exact: Exact) -> Real:
@@ -37,10 +37,7 @@ def is_zero(constant: Node) -> bool:
         "sqrt": sympy.sqrt,
     }
     nodes = list(ordered([constant], lambda _: False))
-    size: dict[Node, int] = {}
-    for node in nodes:
-        size[node] = 1 + (2 if node.op == "square" else 1) * sum(size[arg] for arg in node.args)
-    if size[constant] > MOST_OPERATIONS or not all(map(_is_moderate, nodes)):
+    if not _is_short(nodes) or not all(map(_is_moderate, nodes)):
         return False
     written: dict[Node, Any] = {}
     for node in nodes:
@@ -54,6 +51,23 @@ def is_zero(constant: Node) -> bool:
             return False
     numerator, _ = written[constant].as_numer_denom()
     return sympy.expand(numerator) is sympy.S.Zero
+
+
+def _is_short(nodes: list[Node]) -> bool:
+    """Both written out as a tree, and expanded to one sum of terms over another."""
+    size: dict[Node, int] = {}
+    terms: dict[Node, tuple[int, int]] = {}
+    for node in nodes:
+        args = node.args * (2 if node.op == "square" else 1)
+        size[node], terms[node] = 1 + sum(size[arg] for arg in args), (1, 1)
+        if args and node.op not in ("exp", "log", "sqrt"):
+            (a, b), (c, d) = terms[args[0]], terms[args[-1]]
+            product, total = (a * c, b * d), (a * d + c * b, b * d)
+            found = {"mul": product, "square": product, "add": total, "sub": total, "reciprocal": (b, a)}
+            terms[node] = found.get(node.op, (a, b))
+        if size[node] > MOST_OPERATIONS or max(terms[node]) > MOST_TERMS:
+            return False
+    return True
 
 
 def _is_moderate(node: Node) -> bool:

@@ -1,8 +1,11 @@
 """Ranges, cancellation and closed forms, on cases that are worked out by hand."""
 
 from fractions import Fraction
+from functools import reduce
+from operator import mul
 
 import pytest
+from sympy import primerange
 
 from exp4_exact import Number, exp, log, maximum, minimum, number, sqrt
 from exp4_exact.arithmetic import signs
@@ -142,6 +145,11 @@ TIES = [TIE, -(TIE**2), sqrt(8) - 2 * sqrt(2), exp(2) - exp(1) ** 2, 1 / log(4) 
 def test_a_closed_form_is_zero_and_a_hair_from_it_is_not(tie):
     assert value_of(tie.node, ROUGH) == 0
     assert value_of((tie + number("1e-18") * "1e-18" * log(3) / 10**18).node, ROUGH) != 0
+
+
+def test_a_tie_that_would_expand_to_millions_of_terms_is_given_up():
+    product = reduce(mul, [1 + log(n) for n in primerange(100)])
+    assert not is_zero((product * log(4) - product * 2 * log(2)).node)
 
 
 def test_a_near_tie_in_a_maximum_is_no_tie():

@@ -12,7 +12,7 @@ from small_checks import THREE, result_of
 from exp4_exact import Exp4, Instance, finite, log, maximum, minimum, number, sqrt
 from exp4_exact.progress import silent
 from proofs_numeric import check, enclose, history_claim, instance_claim, path_claim, step_claim
-from proofs_numeric.checker import effort, exact_means, merging
+from proofs_numeric.checker import effort, exact_means
 from proofs_numeric.checker.effort import Effort
 from proofs_numeric.checker.totals import Totals
 from proofs_numeric.lemmas import potential, well_defined
@@ -94,7 +94,6 @@ def test_a_check_that_gives_up_still_encloses(histories, monkeypatch):
         (lambda x, y: minimum(x - 1, 0) ** 2 <= 0, "fails"),
         (lambda x, y: maximum(log(x - 3), y) <= 0, "undecided"),
         (lambda x, y: x + log(0) >= 0, "undecided"),
-        (lambda x, y: x + sqrt(log(4) - 2 * log(2) - "1e-200") >= -1, "undecided"),
     ],
 )
 def test_a_minimum_or_maximum_of_sums_is_split_the_right_way(relation, verdict):
@@ -127,8 +126,10 @@ def test_a_move_that_changes_one_of_two_sums_is_not_null(options):
     def claim(p):
         return p.sum(lambda r: r.Q[0] * (1 - r.A)) + (p.sum(lambda r: r.X) - 1) ** 2 * p.sum(lambda r: r.X - 3) <= "0.6"
 
-    result = result_of(Instance([[1, 0]] * 2, IDENTITY, eta=1), path_claim(claim), **options)
-    assert (result.verdict, result.witness.path) == ("fails", (1, 0))
+    result = result_of(
+        Instance([[1, 0], [1, 0], [0, 0]], [IDENTITY, IDENTITY, [[0, 1]] * 2], eta=1), path_claim(claim), **options
+    )
+    assert (result.verdict, result.witness.path) == ("fails", (1, 0, 1))
 
 
 @pytest.mark.parametrize("at_once", [1, 100])
@@ -168,13 +169,15 @@ def test_a_settled_site_does_not_hide_a_failure_by_a_hair():
     assert result_of(THREE, claim, arithmetic="exact").verdict == "fails"
 
 
-def test_the_earlier_of_two_near_ties_does_not_hide_the_later():
+def test_the_earlier_of_two_near_ties_does_not_hide_the_later(monkeypatch):
     instance = Instance([["1/3", Fraction(1, 3) + Fraction(1, 10**30)]], IDENTITY)
-    assert result_of(instance, step_claim(lambda r: r.X * r.Q[0] <= "1/6")).verdict == "fails"
+    result = result_of(instance, claim := step_claim(lambda r: r.X * r.Q[0] <= "1/6"))
+    assert result.verdict == "fails"
+    assert float(result.slack) == pytest.approx(-5e-31, abs=1e-40)
+    monkeypatch.setattr(effort, "ESCALATION", 0)
+    assert result_of(instance, claim).verdict == "undecided"
 
 
-def test_a_block_that_is_undefined_says_nothing_of_the_others(monkeypatch):
-    """In round 2 the loss is exactly 0 after action 1, and positive after action 0."""
-    monkeypatch.setattr(merging, "BLOCK", 1)
-    claim = history_claim(lambda h: 1 / (h.losses[0] + (int(h.t) == 1)) >= 0)
-    assert result_of(Instance([[0, 0]] * 2, IDENTITY), claim).verdict == "undecided"
+def test_a_constant_that_may_be_undefined_has_no_range():
+    claim = path_claim(lambda p: p.sum(lambda r: r.X) + sqrt(log(4) - 2 * log(2) - "1e-200") >= 0, slack=False)
+    assert result_of(THREE, claim).verdict == "undecided"

@@ -49,7 +49,7 @@ def test_an_action_is_supported_however_rare():
 
 
 def test_support_is_read_from_the_range_where_signs_do_not_show_it():
-    algorithm = Exp4(mixing=lambda r: [1 - r.vote[1], 1 - r.vote[0]])
+    algorithm = Exp4(mixing=lambda r: [maximum(1 - r.vote[1], 0), 1 - r.vote[0]])
     for advice, paths in [(IDENTITY, 4), ([[1, 0], [1, 0]], 1)]:
         report = check(Instance([[0, 0]] * 2, advice), algorithm=algorithm)
         assert (report.verdict, report.paths) == ("holds", paths)

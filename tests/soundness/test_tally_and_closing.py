@@ -15,6 +15,7 @@ from exp4_exact.arithmetic.graph import ROUGH, ZERO
 from proofs_numeric import path_claim
 from proofs_numeric.checker import survey
 from proofs_numeric.checker.cases import Case, Requirement
+from proofs_numeric.checker.escalation import _or_more
 from proofs_numeric.checker.goals import floors
 from proofs_numeric.checker.plan import Probe
 from proofs_numeric.checker.survey import Block, Tally
@@ -97,6 +98,12 @@ def test_a_subtree_is_closed_only_if_it_can_change_nothing():
         (MEASURED, 1, None),
     ]:
         assert not is_closed(requirement, lo, witness)
+
+
+def test_a_least_slack_bounds_the_others_only_from_below():
+    assert _or_more(Enclosure.of_floats(-2, -1), ROUGH).floats() == (-2, math.inf)
+    assert 5 in _or_more(Enclosure.of_floats(-2, -1), ROUGH)
+    assert 5 in _or_more(Enclosure.of_floats(-math.inf, math.inf, signs.UNDEFINED), ROUGH)
 
 
 def test_an_outlook_covers_every_last_action():
