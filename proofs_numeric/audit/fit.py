@@ -15,6 +15,7 @@ from proofs_numeric.audit.model import Model
 from proofs_numeric.audit.replay import State, Stretch
 
 MOST_STEPS = 24
+PATIENCE = 5  # A search that has not halved its worst error in so many steps is going nowhere.
 MARGIN = 1.5
 USABLE = 0.3  # A probability that is vaguer than this, relatively, is left out.
 ENOUGH_ROUNDS = 512
@@ -51,6 +52,7 @@ def _solved(model: Model, start: State, block: Block, theta: Array) -> Model | N
     limits = _LIMITS | ({"gamma": (0, 1 - 1e-9)} if is_mixed else {})
     floor, ceiling = np.transpose([limits[name] for name in model.fitted])
     printing = block.slack / (block.logged - block.slack).clip(0)
+    worst: list[float] = []
     for _ in range(MOST_STEPS):
         exact, spread = _forecast(_at(model, theta), start, block)
         nudges = np.diag(1e-6 * np.maximum(theta, np.where(is_eta, 0, 1e-4)))
@@ -61,7 +63,9 @@ def _solved(model: Model, start: State, block: Block, theta: Array) -> Model | N
         jacobian = changes[usable] / nudges.sum(0) / allowance[usable, None]
         errors = (np.log(block.logged) - exact)[usable] / allowance[usable]
         step = _step(jacobian, errors, theta, is_eta, floor, ceiling)
-        if abs(jacobian @ step).max(initial=0) <= 0.01 * max(abs(errors).max(initial=0), 1):
+        worst.append(abs(errors).max(initial=0))
+        is_stuck = len(worst) > PATIENCE and min(worst[-PATIENCE:]) > max(min(worst[:-PATIENCE]) / 2, 10)
+        if is_stuck or abs(jacobian @ step).max(initial=0) <= 0.01 * max(worst[-1], 1):
             break
         if is_mixed and model.fitted[:2] == ("eta", "gamma"):  # P moves with η (1 − γ), so keep that on its line.
             step[0] = np.clip(step[0] * (1 - theta[1]) / (1 - theta[1] - step[1]), -0.9 * theta[0], 10 * theta[0])

@@ -104,7 +104,8 @@ class Judgement:
             return False
         totals = np.unique(head.bounds[1, :k].sum(0))
         is_always_short = len(totals) > 3 * CONFIRMING_ROUNDS and totals.max() < 1  # As with an ε in the normaliser.
-        return not (self.instead or is_always_short or any(each.kind == Kind.HIDDEN_FLOOR for each in self.findings))
+        is_floored = any(each.kind == Kind.HIDDEN_FLOOR for each in self.findings)
+        return not (self.instead or self._is_unfitted or is_always_short or is_floored)
 
     def _far_better(self, readings: Readings) -> Examination | None:
         """A more lenient reading always lasts a little longer, so it counts only if it lasts far longer."""
