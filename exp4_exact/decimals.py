@@ -62,6 +62,11 @@ def written(value: Real, digits: int = 10) -> str:
     return _described(value, *_outward(value, 4))
 
 
+def counted(count: int, singular: str, plural: str) -> str:
+    size = f"{count:,}" if count < 10**15 else f"about {written(Fraction(count), 3)}"
+    return f"{size} {singular if count == 1 else plural}"
+
+
 def as_json(value: Real, digits: int = 12) -> dict[str, str]:
     """Decimal strings that contain the value, its `exact` form if rational, and its `sign` if they hide it."""
     lo, hi = _outward(value, digits + 3)

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from exp4_exact import Exp4
 from exp4_exact.algorithm import algorithm_or_default
+from exp4_exact.decimals import counted
 from exp4_exact.progress import Progress, silent
 from exp4_exact.variants import VARIANTS
 from proofs_numeric.audit.diagnosis import CONFIRMING_ROUNDS, diagnosed
@@ -23,7 +24,6 @@ from proofs_numeric.audit.replay import clears
 from proofs_numeric.audit.report import AuditReport
 from proofs_numeric.audit.rounding import SINGLE, Rounding, rounding_in
 from proofs_numeric.audit.scene import Scene
-from proofs_numeric.checker.report import counted
 
 MIXED_PRECISION = (
     "the errors are too large for float64 and right for float32; state the dtype of the least precise step"

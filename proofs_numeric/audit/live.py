@@ -17,6 +17,7 @@ from numpy.typing import DTypeLike
 
 from exp4_exact import Exp4, InputError
 from exp4_exact.algorithm import algorithm_or_default
+from exp4_exact.decimals import counted
 from exp4_exact.progress import Progress, silent
 from proofs_numeric.audit.block import Shape
 from proofs_numeric.audit.diagnosis import diagnosed
@@ -32,7 +33,6 @@ from proofs_numeric.audit.scenarios import Scenario, hard_scenarios, random_roun
 from proofs_numeric.audit.scene import Scene
 from proofs_numeric.audit.shrinking import reproduced
 from proofs_numeric.audit.tally import Tally
-from proofs_numeric.checker.report import counted
 
 HORIZON, LEAST_HORIZON, MOST_HORIZON = 60_000, 10, 10**6
 

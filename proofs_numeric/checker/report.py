@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any, Literal
 
 from exp4_exact import Instance, Real
-from exp4_exact.decimals import as_json, is_tight, written
+from exp4_exact.decimals import as_json, counted, is_tight, written
 from exp4_exact.description import Description
 from exp4_exact.display import Cell, Displayed, Marked, Sheet, Table, Tone, headline
 
@@ -152,8 +151,3 @@ class Report(Displayed):
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
     found = set(verdicts)
     return "fails" if "fails" in found else "undecided" if "undecided" in found else "holds"
-
-
-def counted(count: int, singular: str, plural: str) -> str:
-    size = f"{count:,}" if count < 10**15 else f"about {written(Fraction(count), 3)}"
-    return f"{size} {singular if count == 1 else plural}"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
 from exp4_exact.arithmetic.node import Node
-from exp4_exact.decimals import is_tight, is_tower, written
+from exp4_exact.decimals import counted, is_tight, is_tower, written
 from exp4_exact.progress import Progress
 from proofs_numeric.checker.cases import Actions, Requirement
 from proofs_numeric.checker.effort import precisions
@@ -21,7 +21,7 @@ from proofs_numeric.checker.merging import shape_of
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.plan import Plan
 from proofs_numeric.checker.replay import Replay
-from proofs_numeric.checker.report import Result, Verdict, Witness, counted, worst
+from proofs_numeric.checker.report import Result, Verdict, Witness, worst
 from proofs_numeric.checker.totals import Totals
 from proofs_numeric.claims import Claim, Statement
 from proofs_numeric.rounds import Rounds

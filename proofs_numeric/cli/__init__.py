@@ -1,5 +1,6 @@
 """The `exp4-exact` command. Each subcommand has a module here, and holds no mathematics."""
 
+import atexit
 import gc
 import sys
 import traceback
@@ -50,6 +51,7 @@ def _before_any_command(
 
 def main() -> None:
     gc.set_threshold(100_000)  # Graphs are many small objects that stay. Rescanning them took a third of the time.
+    atexit.register(gc.freeze)  # Nor need they be scanned on the way out.
     try:
         app()
     except InputError as error:

@@ -23,6 +23,8 @@ COMMAND = Path(sys.executable).with_name("exp4-exact")
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FOLDER = tempfile.TemporaryDirectory()
 SEED = 2027
+# Sources are compiled once, as they are in an installed package.
+ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": FOLDER.name}
 # (k, M): rounds for the product, for Arb and for mpmath. A plain walk's rate does not depend on n.
 ROUNDS = {(2, 2): (25, 17, 13), (3, 4): (16, 10, 8), (4, 8): (12, 8, 6)}
 
@@ -38,7 +40,7 @@ def measured(*command, repeats=3):
     results = []
     for _ in range(repeats):
         start = time.perf_counter()
-        process = subprocess.Popen(map(str, command), stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(map(str, command), stdout=subprocess.DEVNULL, env=ENVIRONMENT)
         _, status, usage = os.wait4(process.pid, 0)
         if os.waitstatus_to_exitcode(status) not in (0, 1, 3):
             raise SystemExit(f"failed: {command}")
@@ -111,6 +113,7 @@ def features():
 PARTS = {part.__name__: part for part in (walk, hard, cores, start, features)} | {"audit": audit_speed.rows}
 
 if __name__ == "__main__":
+    measured(COMMAND, "explain", "-o", Path(FOLDER.name) / "warm.html", repeats=1)
     print("| work | measured | target |\n|---|---|---|")
     for name in sys.argv[1:] or PARTS:
         for row in PARTS[name]():
