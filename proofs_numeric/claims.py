@@ -17,6 +17,7 @@ from typing import Any, Literal, Protocol, overload
 from exp4_exact import FormulaError
 from exp4_exact.arithmetic.node import Node
 from exp4_exact.number import Relation
+from exp4_exact.vector import Relations
 from proofs_numeric.rounds import History, Rounds, may_remember
 from proofs_numeric.scopes import Game, Mean, Path, Sum, require_only
 from proofs_numeric.user_code import blamed_on_user
@@ -123,6 +124,10 @@ instance_claim = _decorator("instance")
 def _relations(returned: Any, part: str | None = None) -> Iterator[tuple[str | None, Relation]]:
     if isinstance(returned, Relation):
         yield part, returned
+    elif isinstance(returned, Relations) and len(returned) > 1:
+        yield from (
+            (f"{part}, entry {index}" if part else f"entry {index}", each) for index, each in enumerate(returned)
+        )
     elif isinstance(returned, Mapping):
         for name, value in returned.items():
             yield from _relations(value, str(name))

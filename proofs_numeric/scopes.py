@@ -116,6 +116,8 @@ class Game(Facts):
     def expect(self, quantity: Callable[[Path], Any]) -> Any:
         """E[quantity], over all paths. It is a function of the path, to a number or a vector."""
         value = as_numbers(quantity(Path(self._rounds)))
+        if any(isinstance(node.label, Mean) for node in variables(*nodes_of(value))):
+            raise FormulaError("an expectation cannot stand inside another; write E[(S − E S)²] as E[S²] − (E S)²")
         require_only(Sum, nodes_of(value))
         return _shaped_like(value, [Mean(node).variable() for node in nodes_of(value)])
 

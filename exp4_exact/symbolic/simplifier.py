@@ -58,6 +58,7 @@ def _normal_forms(nodes: Sequence[Node]) -> list[Formula]:
     try:
         ring = RationalFunctions(worthwhile)
         found = {node: Formula(node, ring, ring.reduced(ring.forms[node])) for node in worthwhile}
+        ring.forms.clear()  # The formulas keep their ring, and a long instance has thousands.
     except TooLarge:
         found = {node: _normal_forms([node])[0] for node in worthwhile} if len(worthwhile) > 1 else {}
     return [found.get(node) or Formula(node) for node in nodes]

@@ -15,7 +15,9 @@ from exp4_exact.description import Description
 from exp4_exact.errors import quoted
 from proofs_numeric.catalogue import Wanted, posed
 from proofs_numeric.checker.inquiry import Inquiry
+from proofs_numeric.checker.merging import shape_of
 from proofs_numeric.checker.options import Options
+from proofs_numeric.checker.plan import Plan
 from proofs_numeric.checker.report import Report, Result, Witness
 from proofs_numeric.checker.totals import Totals
 from proofs_numeric.checker.verdicts import Question, count_of
@@ -24,9 +26,10 @@ from proofs_numeric.rounds import Rounds, as_numbers, nodes_of
 from proofs_numeric.scopes import Game, Mean, NeedsConstantRate, require_only
 from proofs_numeric.user_code import blamed_on_user
 
-__all__ = ["Options", "Report", "Result", "Witness", "check", "enclose"]
+__all__ = ["TOO_MANY_PATHS", "Options", "Report", "Result", "Witness", "check", "enclose"]
 
-MOST_ENTRIES = 2_000_000
+MOST_ENTRIES, MOST_TERMS_ON_A_CHANCE = 2_000_000, 1000
+TOO_MANY_PATHS = "There are too many paths to walk. Proving what algebra can, round by round."
 
 
 def check(
@@ -42,10 +45,12 @@ def check(
     """
     (instance, chosen, algorithm), settings = posed(instance, claims, algorithm), Options.read(options)
     totals, questions, notes = _traced(instance, algorithm, settings), {}, list(instance.notes)
+    if is_far_too_large := _is_far_too_large(totals.rounds, settings):
+        settings.progress(TOO_MANY_PATHS, 0)
     for claim in chosen:
         settings.progress(f"Tracing {claim.name}", 0)
         try:
-            questions[claim.name] = Question(claim, totals, settings)
+            questions[claim.name] = Question(claim, totals, settings, is_far_too_large)
         except NeedsConstantRate as error:
             notes.append(f"{claim.name} is left out: {error}.")
     if not questions:
@@ -85,3 +90,10 @@ def _traced(instance: Instance, algorithm: Exp4 | None, settings: Options) -> To
             settings.progress("Tracing the rounds", t / instance.n)
         rounds.refuse_memory_in_algorithm()
     return Totals(rounds)
+
+
+def _is_far_too_large(rounds: Rounds, settings: Options) -> bool:
+    """Then a claim about paths is not even traced: the chance that ranges settle it is not worth the wait."""
+    if settings.sample or sum(len(history.supported) for history in rounds) * rounds.rule.M <= MOST_TERMS_ON_A_CHANCE:
+        return False
+    return shape_of(Plan(rounds, {}, depth=rounds.n), settings.most_paths) is None

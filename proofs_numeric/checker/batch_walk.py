@@ -111,6 +111,8 @@ def _split(block: Block, levels: Sequence[Level]) -> list[Block]:
 @lru_cache(maxsize=16)
 def _unpacked(packed: bytes, thread: int) -> tuple[dict[int, Stage[Batch]], list[Requirement], Batched]:
     """Each thread gets its own, since a `Batched` cannot be shared."""
+    # Once it has freed so large an array, glibc keeps its spare memory and stops faulting it in again for each block.
+    np.empty(30 * 2**20, np.uint8)
     (_, levels, requirements), batched = pickle.loads(packed), Batched()
     return {t: Stage(level, batched) for t, level in levels.items()}, requirements, batched
 

@@ -17,16 +17,12 @@ from proofs_numeric.checker.effort import precisions
 from proofs_numeric.checker.escalation import ALGEBRA, Finding
 from proofs_numeric.checker.goals import floors, requirement_of, slacks
 from proofs_numeric.checker.inquiry import Inquiry
-from proofs_numeric.checker.merging import shape_of
 from proofs_numeric.checker.options import Options
-from proofs_numeric.checker.plan import Plan
 from proofs_numeric.checker.replay import Replay
 from proofs_numeric.checker.report import Result, Verdict, Witness, worst
 from proofs_numeric.checker.totals import Totals
 from proofs_numeric.claims import Claim, Statement
 from proofs_numeric.rounds import Rounds
-
-MOST_TERMS_ON_A_CHANCE = 1000
 
 
 class Answer(NamedTuple):
@@ -42,9 +38,9 @@ class Answer(NamedTuple):
 class Question:
     """A claim on an instance: the `floors` and `formulas` that an inquiry must look into."""
 
-    def __init__(self, claim: Claim, totals: Totals, options: Options):
+    def __init__(self, claim: Claim, totals: Totals, options: Options, is_far_too_large: bool):
         self.claim, self.totals, self.digits = claim, totals, options.digits
-        self._is_hopeless = claim.scope == "path" and _is_far_too_large(totals.rounds, options)
+        self._is_hopeless = claim.scope == "path" and is_far_too_large
         self.statements = [] if self._is_hopeless else claim.statements(totals.rounds)
         self._slack_digits = options.digits if claim.slack else None
         is_about_instance = claim.scope == "instance"
@@ -131,13 +127,6 @@ class Question:
 def count_of(scope: str, rounds: Rounds) -> int:
     sizes = list(accumulate((len(history.supported) for history in rounds), mul, initial=1))
     return {"history": sum(sizes[:-1]), "step": sum(sizes[1:]), "path": sizes[-1], "instance": 1}[scope]
-
-
-def _is_far_too_large(rounds: Rounds, options: Options) -> bool:
-    """Then the user should hear so at once, not after every round's terms have been ranged on the off chance."""
-    if options.sample or sum(len(history.supported) for history in rounds) * rounds.rule.M <= MOST_TERMS_ON_A_CHANCE:
-        return False
-    return shape_of(Plan(rounds, {}, depth=rounds.n), options.most_paths) is None
 
 
 def _nodes(statement: Statement) -> list[Node]:

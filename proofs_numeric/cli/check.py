@@ -6,7 +6,7 @@ from proofs_numeric import catalogue, checker
 from proofs_numeric.checker.options import DIGITS
 from proofs_numeric.checker.report import EXIT_CODES
 from proofs_numeric.cli import options
-from proofs_numeric.cli.output import show, working
+from proofs_numeric.cli.output import show, tell, working
 from proofs_numeric.lemmas import LEMMAS
 
 
@@ -29,6 +29,13 @@ def check(
 ) -> None:
     """Decide the lemmas of the regret proof, or your own claims, on every action path."""
     with working() as progress:
+
+        def report_progress(task: str, share: float) -> None:
+            if task == checker.TOO_MANY_PATHS:
+                tell(task)
+            else:
+                progress(task, share)
+
         own = catalogue.claims_in(claims)
         chosen = (own or list(LEMMAS)) if only is None else [catalogue.named(name, own) for name in only.split(",")]
         report = checker.check(
@@ -42,7 +49,7 @@ def check(
             max_paths=max_paths,
             jobs=jobs,
             scheduler=scheduler,
-            progress=progress,
+            progress=report_progress,
         )
     show(report, json)
     raise Exit(EXIT_CODES[report.verdict])

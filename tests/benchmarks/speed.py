@@ -40,7 +40,9 @@ def measured(*command, repeats=3):
     results = []
     for _ in range(repeats):
         start = time.perf_counter()
-        process = subprocess.Popen(map(str, command), stdout=subprocess.DEVNULL, env=ENVIRONMENT)
+        process = subprocess.Popen(
+            map(str, command), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=ENVIRONMENT
+        )
         _, status, usage = os.wait4(process.pid, 0)
         if os.waitstatus_to_exitcode(status) not in (0, 1, 3):
             raise SystemExit(f"failed: {command}")
@@ -79,10 +81,10 @@ def hard():
 
 
 def cores():
-    instance = dense(27, 2, 2, SEED)
-    (one, memory), (two, shared_memory) = checking(instance, repeats=2), checking(instance, jobs=2, repeats=2)
-    yield f"two cores, {2**27:,} paths", f"{one / two:.2f} × one ({one:.1f} s, {two:.1f} s)", "1.7 ×"
-    yield f"memory, {2**27:,} paths", f"{max(memory, shared_memory):.0f} MB a process", "300 MB"
+    for n, repeats in ((27, 2), (29, 1)):
+        (one, memory), (two, shared) = (checking(dense(n, 2, 2, SEED), jobs=jobs, repeats=repeats) for jobs in (1, 2))
+        yield f"two cores, {2**n:,} paths", f"{one / two:.2f} × one ({one:.1f} s, {two:.1f} s)", "1.7 ×"
+        yield f"memory, {2**n:,} paths", f"{max(memory, shared):.0f} MB a process", "300 MB"
 
 
 def start():

@@ -15,6 +15,7 @@ def test_too_many_paths_still_prove_the_per_history_lemmas(cli, tmp_path):
     dense(70, 4, 4).save(file := tmp_path / "long.json")
     outcome = cli("check", file, "--json")
     assert outcome.code == 3
+    assert outcome.err.startswith("There are too many paths")
     assert outcome.json["paths"] == 4**70
     assert [outcome.json["claims"][name]["verdict"] for name in PER_HISTORY] == ["holds"] * 3
     assert outcome.json["claims"]["potential"]["verdict"] == "undecided"

@@ -103,6 +103,10 @@ def test_a_division_by_zero_is_not_cancelled_away():
     assert only(lecture(), history_claim(lambda h: finite(1 / (h.Q[0] - h.Q[1])))).verdict == "fails"
 
 
+def test_a_witness_names_the_entry_of_a_vector():
+    assert only(lecture(), history_claim(lambda h: h.Q >= "1/4")).witness.part == "entry 1"
+
+
 def remembering(path):
     seen = []
     return path.sum(lambda r: seen.append(r.Q[0]) or abs(seen[-1] - seen[max(len(seen) - 2, 0)])) <= 0
@@ -123,6 +127,7 @@ MISTAKES = {
     "range over": history_claim(lambda h, z: h.Q[z] > 0),
     "that round alone": path_claim(remembering),
     "another sum": path_claim(lambda p: p.sum(lambda r: r.X * p.sum(lambda s: s.X)) >= 0),
+    "inside another": instance_claim(lambda g: g.expect(lambda p: (p.sum(lambda r: r.X) - g.regret) ** 2) >= 0),
     "outside its sum": path_claim(leaking),
 }
 
