@@ -81,8 +81,8 @@ def hard():
 
 
 def cores():
-    for n, repeats in ((27, 2), (29, 1)):
-        (one, memory), (two, shared) = (checking(dense(n, 2, 2, SEED), jobs=jobs, repeats=repeats) for jobs in (1, 2))
+    for n in (27, 29):
+        (one, memory), (two, shared) = (checking(dense(n, 2, 2, SEED), jobs=jobs, repeats=2) for jobs in (1, 2))
         yield f"two cores, {2**n:,} paths", f"{one / two:.2f} × one ({one:.1f} s, {two:.1f} s)", "1.7 ×"
         yield f"memory, {2**n:,} paths", f"{max(memory, shared):.0f} MB a process", "300 MB"
 
