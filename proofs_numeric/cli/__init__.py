@@ -15,6 +15,7 @@ from proofs_numeric.cli.explain import explain
 from proofs_numeric.cli.output import tell
 from proofs_numeric.cli.run import run
 from proofs_numeric.cli.search import search
+from proofs_numeric.workers import WorkerLost
 
 BAD_INPUT = 2
 
@@ -54,7 +55,7 @@ def main() -> None:
     atexit.register(gc.freeze)  # Nor need they be scanned on the way out.
     try:
         app()
-    except InputError as error:
+    except (InputError, WorkerLost) as error:
         tell(f"error: {error}")
         sys.exit(BAD_INPUT)
     except Exception:

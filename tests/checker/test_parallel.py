@@ -45,6 +45,15 @@ def test_a_process_that_dies_is_an_error():
         list(results)
 
 
+def test_a_lost_worker_is_one_line_and_no_verdict(cli, monkeypatch):
+    def lost(task):
+        raise WorkerLost("a worker stopped")
+
+    monkeypatch.setattr(batch_walk, "_finish", lost)
+    outcome = cli("check")
+    assert (outcome.code, outcome.out, outcome.err) == (2, "", "error: a worker stopped\n")
+
+
 @pytest.fixture
 def cluster():
     distributed = pytest.importorskip("distributed", reason="needs the dask extra")
