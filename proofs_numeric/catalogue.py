@@ -55,10 +55,10 @@ def posed(
     claims, algorithm = _distinct(wanted), algorithm_or_default(algorithm)
     exhibits = [exhibit for claim in claims if (exhibit := exhibit_of(claim))]
     for exhibit in exhibits:
-        if exhibit.algorithm.parameters != Exp4().parameters and not (algorithm.parameters.variant or algorithm.parts):
-            if len(claims) > 1:
-                raise InputError(f"{exhibit.name} has an algorithm of its own, so check it by itself")
-            algorithm = exhibit.algorithm.with_parameters(**vars(algorithm.parameters))
+        completed = exhibit.completed(algorithm)
+        if len(claims) > 1 and completed is not algorithm and exhibit.algorithm.parameters != Exp4().parameters:
+            raise InputError(f"{exhibit.name} has an algorithm of its own, so check it by itself")
+        algorithm = completed
     if instance is None:
         instance = exhibits[0].instance if exhibits and len(claims) == 1 else lecture()
     return instance, claims, algorithm

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from exp4_exact import Exp4, Instance, Number, dot, log, sqrt
+from exp4_exact import Exp4, Instance, log, sqrt
 from proofs_numeric.claims import Claim, history_claim, instance_claim, path_claim, step_claim
-from proofs_numeric.lemmas import potential, second_moment, unbiased
+from proofs_numeric.lemmas import gain, potential, second_moment, spread, unbiased
 from proofs_numeric.rounds import History, Play
 from proofs_numeric.scopes import Game, Path
 
@@ -35,25 +35,23 @@ class Exhibit:
     def instance(self) -> Instance:
         return self.make_instance()
 
-
-def _gain(path: Path, m: int) -> Any:
-    return path.sum(lambda r: r.X_tilde[m] - dot(r.Q, r.X_tilde))
-
-
-def _spread(r: Play) -> Number:
-    return dot(r.Q, r.L_tilde**2)
+    def completed(self, algorithm: Exp4) -> Exp4:
+        """With this claim's parameters wherever it has none, unless it is a variant of the user's choosing."""
+        if algorithm.parameters.variant or algorithm.parts:
+            return algorithm
+        return algorithm.with_parameters(**vars(algorithm.parameters.over(self.algorithm.parameters)))
 
 
 @history_claim(name="second-moment-k-minus-1")
 def second_moment_below_k(h: History) -> Any:
     """E[Σ_m Q_m L̃_m² | history] ≤ k − 1"""
-    return h.expect(_spread) <= h.k - 1
+    return h.expect(spread) <= h.k - 1
 
 
 @step_claim(name="second-moment-pathwise")
 def second_moment_pathwise(r: Play) -> Any:
     """Σ_m Q_m L̃_m² ≤ k, whichever action is drawn"""
-    return _spread(r) <= r.k
+    return spread(r) <= r.k
 
 
 @history_claim(name="unbiased-every-action")
@@ -65,19 +63,19 @@ def unbiased_for_every_action(h: History, i: int) -> Any:
 @path_claim(name="potential-without-log")
 def potential_without_log(path: Path, m: int) -> Any:
     """Σ_t X̃_m − Σ_t ⟨Q, X̃⟩ ≤ (η/2) Σ_t Σ_j Q_j L̃_j²"""
-    return _gain(path, m) <= path.eta / 2 * path.sum(_spread)
+    return gain(path, m) <= path.eta / 2 * path.sum(spread)
 
 
 @path_claim(name="potential-first-order")
 def potential_first_order(path: Path, m: int) -> Any:
     """Σ_t X̃_m − Σ_t ⟨Q, X̃⟩ ≤ log M / η"""
-    return _gain(path, m) <= log(path.M) / path.eta
+    return gain(path, m) <= log(path.M) / path.eta
 
 
 @path_claim(name="potential-quarter")
 def potential_quarter(path: Path, m: int) -> Any:
     """Σ_t X̃_m − Σ_t ⟨Q, X̃⟩ ≤ log M / η + (η/4) Σ_t Σ_j Q_j L̃_j²"""
-    return _gain(path, m) <= log(path.M) / path.eta + path.eta / 4 * path.sum(_spread)
+    return gain(path, m) <= log(path.M) / path.eta + path.eta / 4 * path.sum(spread)
 
 
 @instance_claim(name="regret-any-rate")

@@ -2,10 +2,20 @@
 
 from typing import Any
 
-from exp4_exact import dot, finite, log
+from exp4_exact import Number, dot, finite, log
 from proofs_numeric.claims import history_claim, instance_claim, path_claim, step_claim
 from proofs_numeric.rounds import History, Play
 from proofs_numeric.scopes import Game, Path
+
+
+def spread(r: Play) -> Number:
+    """Σ_m Q_m L̃_m²"""
+    return dot(r.Q, r.L_tilde**2)
+
+
+def gain(path: Path, m: int) -> Any:
+    """Σ_t X̃_m − Σ_t ⟨Q, X̃⟩"""
+    return path.sum(lambda r: r.X_tilde[m] - dot(r.Q, r.X_tilde))
 
 
 @step_claim(name="well-defined", slack=False)
@@ -36,15 +46,13 @@ def unbiased(h: History, m: int) -> Any:
 @history_claim(name="second-moment")
 def second_moment(h: History) -> Any:
     """E[Σ_m Q_m L̃_m² | history] ≤ k"""
-    return h.expect(lambda r: dot(r.Q, r.L_tilde**2)) <= h.k
+    return h.expect(spread) <= h.k
 
 
 @path_claim
 def potential(path: Path, m: int) -> Any:
     """Σ_t X̃_m − Σ_t ⟨Q, X̃⟩ ≤ log M / η + (η/2) Σ_t Σ_j Q_j L̃_j²"""
-    gain = path.sum(lambda r: r.X_tilde[m] - dot(r.Q, r.X_tilde))
-    spread = path.sum(lambda r: dot(r.Q, r.L_tilde**2))
-    return gain <= log(path.M) / path.eta + path.eta / 2 * spread
+    return gain(path, m) <= log(path.M) / path.eta + path.eta / 2 * path.sum(spread)
 
 
 @instance_claim(name="regret-bound")

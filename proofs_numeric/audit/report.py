@@ -8,8 +8,7 @@ from typing import Any, Literal
 
 from exp4_exact.description import Description
 from exp4_exact.display import Cell, Displayed, Marked, Sheet, Tone, headline
-from exp4_exact.errors import InputError
-from exp4_exact.files import whole_file
+from exp4_exact.files import check_destination, whole_file
 from proofs_numeric.audit.findings import Finding
 from proofs_numeric.audit.rounding import Rounding
 from proofs_numeric.audit.tally import Point
@@ -17,6 +16,7 @@ from proofs_numeric.audit.tally import Point
 Verdict = Literal["consistent", "inconsistent", "undecided"]
 
 JSON_DIGITS = 14
+SUFFIXES = (".html", ".htm")
 EXIT_CODES = {"consistent": 0, "inconsistent": 1, "undecided": 3}
 TONES: dict[str, Tone] = {"consistent": "good", "inconsistent": "bad", "undecided": "open"}
 _SYMBOLS = {"eta": "η", "gamma": "γ", "delta": "δ"}
@@ -70,7 +70,8 @@ class AuditReport(Displayed):
         """Write a web page that needs no network, with the error and the allowance plotted by round."""
         from proofs_numeric.audit.page import page
 
-        with whole_file(checked_suffix(path)) as file:
+        check_destination(path, SUFFIXES)
+        with whole_file(path) as file:
             file.write(page(self, command))
 
     def to_json(self) -> dict[str, Any]:
@@ -110,9 +111,3 @@ class AuditReport(Displayed):
             sheet += ["", Marked(str(finding.kind), "bad", f" in round {finding.round:,}: {finding.evidence}.")]
             sheet += [str(finding.reproduction), finding.cure] if finding.reproduction else [finding.cure]
         return sheet
-
-
-def checked_suffix(path: str | os.PathLike[str]) -> str | os.PathLike[str]:
-    if not os.fspath(path).lower().endswith((".html", ".htm")):
-        raise InputError(f"{path}: the report is a web page; end its name in .html")
-    return path

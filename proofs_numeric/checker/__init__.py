@@ -12,7 +12,6 @@ from exp4_exact import Exp4, InputError, Instance, Real
 from exp4_exact.algorithm import algorithm_or_default
 from exp4_exact.decimals import is_tight
 from exp4_exact.description import Description
-from exp4_exact.errors import quoted
 from proofs_numeric.catalogue import Wanted, posed
 from proofs_numeric.checker.inquiry import Inquiry
 from proofs_numeric.checker.merging import shape_of
@@ -80,12 +79,11 @@ def enclose(
 
 
 def _traced(instance: Instance, algorithm: Exp4 | None, settings: Options) -> Totals:
-    if not isinstance(instance, Instance):
-        raise InputError(f"expected an Instance, not {quoted(instance)}; Instance.load(path) reads one from a file")
+    algorithm = algorithm_or_default(algorithm).for_instance(instance)
     if instance.n * instance.k * instance.M > MOST_ENTRIES:
         raise InputError(f"the instance is too large to check: n × k × M may be at most {MOST_ENTRIES:,}")
     with blamed_on_user("the algorithm"):
-        rounds = Rounds.of(algorithm_or_default(algorithm).rule_for(instance), instance)
+        rounds = Rounds.of(algorithm.rule(instance.n, instance.k, instance.M), instance)
         for t, _ in enumerate(rounds):
             settings.progress("Tracing the rounds", t / instance.n)
         rounds.refuse_memory_in_algorithm()

@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 from exp4_exact import InputError
 from exp4_exact.errors import quoted
+from exp4_exact.files import check_destination
 from proofs_numeric.cli import options
 from proofs_numeric.cli.output import command_line, show, working
 from proofs_numeric.user_code import blamed_on_user, load_module
@@ -42,10 +43,10 @@ def audit(
     """Audit floating-point code against the exact algorithm. Parameters that are left out are fitted."""
     from proofs_numeric.audit import audit_live, audit_log, with_saved_logs
     from proofs_numeric.audit.live import HORIZON
-    from proofs_numeric.audit.report import checked_suffix
+    from proofs_numeric.audit.report import SUFFIXES
 
     if output:
-        checked_suffix(output)
+        check_destination(output, SUFFIXES)
     if target.endswith(".py"):
         raise InputError(f"{target}: name the adapter in it, as in {target}:MyExp4")
     with working() as progress:

@@ -51,8 +51,8 @@ class Question:
         if not isinstance(claim, Claim):
             raise InputError("expected a claim; put @history_claim, @path_claim or @instance_claim on the function")
         algorithm = algorithm_or_default(algorithm)
-        if (exhibit := exhibit_of(claim)) and algorithm.parameters.variant is None and not algorithm.parts:
-            algorithm = algorithm.with_parameters(**vars(algorithm.parameters.over(exhibit.algorithm.parameters)))
+        if exhibit := exhibit_of(claim):
+            algorithm = exhibit.completed(algorithm)
         if worst not in (None, "slack", "regret"):
             raise InputError(f"worst: expected slack or regret, not {quoted(worst)}")
         if worst == "slack" and not claim.slack:

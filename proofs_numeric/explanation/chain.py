@@ -14,7 +14,7 @@ from exp4_exact.rule import behind_leader
 from proofs_numeric.checker import Report, enclose
 from proofs_numeric.explanation.numerals import is_pinned
 from proofs_numeric.explanation.steps import STEPS, Step
-from proofs_numeric.lemmas import regret_bound, well_defined
+from proofs_numeric.lemmas import regret_bound, spread, well_defined
 from proofs_numeric.rounds import Play
 from proofs_numeric.scopes import Game
 
@@ -44,11 +44,6 @@ def links(report: Report, algorithm: Exp4, **options: Any) -> tuple[Link, ...]:
         rise = exact.sub(value, before)
         chain.append(Link(step, value, rise, exact.div(rise, gap) if sign_of(gap) == signs.POSITIVE else None))
     return tuple(chain)
-
-
-def spread(r: Play) -> Number:
-    """V, the weighted mean square of the estimated losses."""
-    return dot(r.Q, r.L_tilde**2)
 
 
 def _values(report: Report, algorithm: Exp4, exact: Exact, options: dict[str, Any]) -> list[Real]:

@@ -10,12 +10,13 @@ from jinja2 import Template
 
 from exp4_exact.progress import Progress
 from proofs_numeric import pages
+from proofs_numeric.checker.cases import Actions
 from proofs_numeric.explanation import documents, mathml, outline
 from proofs_numeric.explanation.numerals import short, span
 from proofs_numeric.explanation.overview import Overview
 from proofs_numeric.explanation.steps import LEGEND, ROUND, STEPS
 from proofs_numeric.explanation.sweep import Rate, sweep
-from proofs_numeric.explanation.tree import Actions, Tree, grow
+from proofs_numeric.explanation.tree import Tree, grow
 from proofs_numeric.lemmas import potential
 from proofs_numeric.pages.plot import Axis, Line, Mark, Plot
 
