@@ -7,9 +7,9 @@ from typing import Any
 
 from exp4_exact.arithmetic.enclosure import Real
 from exp4_exact.arithmetic.exact import Exact, bits_for
-from exp4_exact.decimals import as_json, written
-from exp4_exact.rule import Rule, Setting
+from exp4_exact.round import Rule, Setting
 from exp4_exact.variants import RATES
+from exp4_exact.writing.decimals import as_json, written
 
 
 @dataclass(frozen=True)

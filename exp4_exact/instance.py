@@ -9,12 +9,12 @@ from os import PathLike
 from typing import Any
 
 from exp4_exact import files
-from exp4_exact.decimals import written
-from exp4_exact.display import Displayed, Sheet, Table, headline
 from exp4_exact.errors import InputError, quoted
-from exp4_exact.literals import as_text
 from exp4_exact.parameters import Parameters
-from exp4_exact.rows import Advice, Row, checked_count, entries_of, matrices_by_place, read_advice, read_rewards
+from exp4_exact.reading.literals import as_text
+from exp4_exact.reading.rows import Advice, Row, checked_count, entries_of, matrices_by_place, read_advice, read_rewards
+from exp4_exact.writing.decimals import written
+from exp4_exact.writing.display import Displayed, Sheet, Table, headline
 
 KEYS = ("rewards", "advice", "eta", "variant", "gamma", "delta")
 MOST_ROUNDS = 1_000_000

@@ -16,14 +16,14 @@ from typing import Any, TypeVar
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Enclosure, Real, magnitude, sign_of
 from exp4_exact.arithmetic.exact import Exact, bits_for
-from exp4_exact.decimals import checked_digits, is_tight, is_tower
+from exp4_exact.drawing import draw
 from exp4_exact.errors import InputError, quoted
-from exp4_exact.literals import whole
-from exp4_exact.number import Number
-from exp4_exact.rows import Advice, read_advice, read_reward
-from exp4_exact.rule import Round, Rule, Step
-from exp4_exact.sampling import draw
-from exp4_exact.vector import Matrix, Vector
+from exp4_exact.formula.number import Number
+from exp4_exact.formula.vector import Matrix, Vector
+from exp4_exact.reading.literals import whole
+from exp4_exact.reading.rows import Advice, read_advice, read_reward
+from exp4_exact.round import Round, Rule, Step
+from exp4_exact.writing.decimals import checked_digits, is_tight, is_tower
 
 T = TypeVar("T")
 Reals = tuple[Real, ...]

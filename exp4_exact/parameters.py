@@ -7,8 +7,8 @@ from fractions import Fraction
 from typing import Any
 
 from exp4_exact.errors import InputError, quoted
-from exp4_exact.literals import rational
-from exp4_exact.number import Number
+from exp4_exact.formula.number import Number
+from exp4_exact.reading.literals import rational
 from exp4_exact.variants import RATES, VARIANTS
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from exp4_exact.number import Number
-from exp4_exact.rule import Rate, Round, Setting, Step, Variant
-from exp4_exact.vector import Normalised, Vector, log, sqrt
+from exp4_exact.formula.number import Number
+from exp4_exact.formula.vector import Normalised, Vector, log, sqrt
+from exp4_exact.round import Rate, Round, Setting, Step, Variant
 
 
 def tuned(r: Setting) -> Number:

@@ -1,7 +1,7 @@
 """Deciding claims about Exp4 on every action path, with verdicts that are proofs."""
 
 from proofs_numeric.checker import Report, check, enclose
-from proofs_numeric.claims import Claim, history_claim, instance_claim, path_claim, step_claim
+from proofs_numeric.claims.claim import Claim, history_claim, instance_claim, path_claim, step_claim
 from proofs_numeric.counterexamples import search
 from proofs_numeric.explanation import explain
 from proofs_numeric.gallery import GALLERY

@@ -5,9 +5,9 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from exp4_exact import Exp4, InputError, Instance, lecture
-from exp4_exact.algorithm import algorithm_or_default
+from exp4_exact.config import algorithm_or_default
 from exp4_exact.errors import quoted
-from proofs_numeric.claims import Claim
+from proofs_numeric.claims.claim import Claim
 from proofs_numeric.gallery import CONTROL, GALLERY, Exhibit
 from proofs_numeric.lemmas import LEMMAS
 from proofs_numeric.user_code import load_module

@@ -9,10 +9,10 @@ from functools import partial
 from typing import Any
 
 from exp4_exact import Exp4, Instance, log, sqrt
-from proofs_numeric.claims import Claim, history_claim, instance_claim, path_claim, step_claim
+from proofs_numeric.claims.claim import Claim, history_claim, instance_claim, path_claim, step_claim
+from proofs_numeric.claims.rounds import History, Play
+from proofs_numeric.claims.scopes import Game, Path
 from proofs_numeric.lemmas import gain, potential, second_moment, spread, unbiased
-from proofs_numeric.rounds import History, Play
-from proofs_numeric.scopes import Game, Path
 
 IDENTITY = [[1, 0], [0, 1]]
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from exp4_exact import Number, dot, finite, log
-from proofs_numeric.claims import history_claim, instance_claim, path_claim, step_claim
-from proofs_numeric.rounds import History, Play
-from proofs_numeric.scopes import Game, Path
+from proofs_numeric.claims.claim import history_claim, instance_claim, path_claim, step_claim
+from proofs_numeric.claims.rounds import History, Play
+from proofs_numeric.claims.scopes import Game, Path
 
 
 def spread(r: Play) -> Number:

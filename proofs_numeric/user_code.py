@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import exp4_exact
 from exp4_exact.errors import FormulaError, InputError
-from exp4_exact.rule import Setting
+from exp4_exact.round import Setting
 
 _OUR_FOLDERS = (Path(exp4_exact.__file__).parent, Path(__file__).parent)
 

@@ -14,7 +14,7 @@ from mpmath.libmp import finf, fninf, fzero, mpf_cmp
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.signs import Sign
 from exp4_exact.errors import InputError
-from exp4_exact.literals import rational
+from exp4_exact.reading.literals import rational
 
 # mpmath's raw number, (sign bit, mantissa, exponent, bit count). No global precision touches it.
 End: TypeAlias = tuple[int, int, int, int]
@@ -103,7 +103,7 @@ class Enclosure:
         return lo if lo == hi else repr(self)
 
     def __repr__(self) -> str:
-        from exp4_exact.decimals import written
+        from exp4_exact.writing.decimals import written
 
         return written(self, 17)
 

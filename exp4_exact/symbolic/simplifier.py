@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.graph import GRAPH, all_substituted
 from exp4_exact.arithmetic.node import Node, ordered
-from exp4_exact.symbolic.formula import Formula
+from exp4_exact.symbolic.normal_form import NormalForm
 from exp4_exact.symbolic.polynomials import TooLarge
-from exp4_exact.symbolic.rational import RationalFunctions, is_atom
+from exp4_exact.symbolic.rational_functions import RationalFunctions, is_atom
 
 _DOMAINS = {"reciprocal": signs.NONZERO, "log": signs.POSITIVE, "sqrt": signs.NONNEGATIVE}
 
@@ -16,11 +16,11 @@ class Simplifier:
     """Remembers its results, so that rounds with the same rewards and advice are simplified once."""
 
     def __init__(self) -> None:
-        self._formulas: dict[Node, Formula] = {}
+        self._formulas: dict[Node, NormalForm] = {}
         self._guarded: dict[Node, Node] = {}
         self._tidied: dict[Node, Node] = {}
 
-    def __call__(self, nodes: Sequence[Node]) -> list[Formula]:
+    def __call__(self, nodes: Sequence[Node]) -> list[NormalForm]:
         """Formulas that have parts in common are best given together."""
         if new := [node for node in dict.fromkeys(nodes) if node not in self._formulas]:
             guarded = [self._with_domains_proved(node) for node in new]
@@ -52,13 +52,13 @@ class Simplifier:
         return {atom: known[atom] for atom in atoms if known.get(atom, atom) is not atom}
 
 
-def _normal_forms(nodes: Sequence[Node]) -> list[Formula]:
+def _normal_forms(nodes: Sequence[Node]) -> list[NormalForm]:
     """Cancelling could hide a division by 0, so a formula that may be undefined stays as it is."""
     worthwhile = [node for node in nodes if node.is_defined and node.rational is None]
     try:
         ring = RationalFunctions(worthwhile)
-        found = {node: Formula(node, ring, ring.reduced(ring.forms[node])) for node in worthwhile}
+        found = {node: NormalForm(node, ring, ring.reduced(ring.forms[node])) for node in worthwhile}
         ring.forms.clear()  # The formulas keep their ring, and a long instance has thousands.
     except TooLarge:
         found = {node: _normal_forms([node])[0] for node in worthwhile} if len(worthwhile) > 1 else {}
-    return [found.get(node) or Formula(node) for node in nodes]
+    return [found.get(node) or NormalForm(node) for node in nodes]

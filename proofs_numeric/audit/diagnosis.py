@@ -10,8 +10,8 @@ from operator import add
 import numpy as np
 
 from exp4_exact import maximum
-from exp4_exact.rule import Round
-from exp4_exact.vector import Vector
+from exp4_exact.formula.vector import Vector
+from exp4_exact.round import Round
 from proofs_numeric.audit.block import Block, Bounds
 from proofs_numeric.audit.findings import Finding, Kind
 from proofs_numeric.audit.fit import fitted

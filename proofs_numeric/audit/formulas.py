@@ -14,9 +14,9 @@ from exp4_exact.arithmetic.graph import GRAPH, variable
 from exp4_exact.arithmetic.node import variables
 from exp4_exact.arithmetic.program import Program
 from exp4_exact.errors import FormulaError
-from exp4_exact.number import Number, Scalar
-from exp4_exact.rule import Round, Rule, Setting
-from exp4_exact.vector import Matrix, Vector
+from exp4_exact.formula.number import Number, Scalar
+from exp4_exact.formula.vector import Matrix, Vector
+from exp4_exact.round import Round, Rule, Setting
 from proofs_numeric.audit.block import Array, Bounds
 
 EXP_ROUNDINGS = 8

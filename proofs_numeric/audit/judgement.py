@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from exp4_exact import Exp4
-from exp4_exact.algorithm import algorithm_or_default
-from exp4_exact.decimals import counted
+from exp4_exact.config import algorithm_or_default
 from exp4_exact.progress import Progress, silent
 from exp4_exact.variants import VARIANTS
+from exp4_exact.writing.decimals import counted
 from proofs_numeric.audit.diagnosis import CONFIRMING_ROUNDS, diagnosed
 from proofs_numeric.audit.examination import Examination
 from proofs_numeric.audit.findings import Finding, Kind

@@ -13,7 +13,7 @@ from exp4_exact import Enclosure, Exp4, exp, sqrt
 from exp4_exact.arithmetic.batch import Batch
 from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.description import Description
-from exp4_exact.rule import Rate, Rule, Setting
+from exp4_exact.round import Rate, Rule, Setting
 from exp4_exact.variants import anytime
 from proofs_numeric.audit.block import Block, Bounds, Shape
 from proofs_numeric.audit.formulas import Formulas, unknown

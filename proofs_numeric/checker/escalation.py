@@ -1,4 +1,4 @@
-"""From what the floats found of a floor to its verdict: ranges next, then exact arithmetic at rising precision."""
+"""From what the floats found of a slack_set to its verdict: ranges next, then exact arithmetic at rising precision."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,16 +7,16 @@ from functools import partial, reduce
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import ANY_REAL, UNKNOWN, Enclosure, Real, sign_of
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.decimals import is_tight, is_tower
 from exp4_exact.symbolic.closed_form import value_of
-from proofs_numeric.checker.cases import Actions, Case
-from proofs_numeric.checker.descent import Descent
-from proofs_numeric.checker.effort import Effort, precisions
-from proofs_numeric.checker.goals import Floor
-from proofs_numeric.checker.plan import Plan
-from proofs_numeric.checker.replay import Replay
-from proofs_numeric.checker.survey import Tally
-from proofs_numeric.checker.totals import Totals
+from exp4_exact.writing.decimals import is_tight, is_tower
+from proofs_numeric.checker.branch_and_bound import BranchAndBound
+from proofs_numeric.checker.limits import Effort, precisions
+from proofs_numeric.checker.path_replay import Replay
+from proofs_numeric.checker.requirements import Actions, Case
+from proofs_numeric.checker.running_sums import Totals
+from proofs_numeric.checker.slacks import SlackSet
+from proofs_numeric.checker.transition import Transition
+from proofs_numeric.checker.walk_summary import LowestSlacks
 
 ALGEBRA, FLOATS, EXACT = "algebra", "float enclosures", "exact arithmetic"
 PATIENCE, DOUBLINGS_FOR_DIGITS = 200, 3
@@ -24,10 +24,10 @@ TIE_BITS = 400  # A slack that straddles 0 even here is worth a look at its clos
 
 
 @dataclass(frozen=True)
-class Finding:
-    """`least` encloses the floor's least slack; it is None if every slack passed by a margin and none was asked for."""
+class Conclusion:
+    """`least` encloses the slack_set's least slack; it is None if every slack passed by a margin and none was asked for."""
 
-    floor: Floor
+    slack_set: SlackSet
     least: Real | None
     witness: Case | None
     means: tuple[str, ...]
@@ -35,29 +35,29 @@ class Finding:
 
     @property
     def holds(self) -> bool:
-        return self.least is None or self.floor.requirement.is_met(self.least)
+        return self.least is None or self.slack_set.requirement.is_met(self.least)
 
     @property
     def fails(self) -> bool:
-        return self.witness is not None and self.floor.requirement.is_broken(self.witness.value)
+        return self.witness is not None and self.slack_set.requirement.is_broken(self.witness.value)
 
     @property
     def is_closed(self) -> bool:
         """Whether it has its verdict and its digits."""
-        requirement = self.floor.requirement
+        requirement = self.slack_set.requirement
         return self.least is None or requirement.is_closed(
             self.least, self.witness, precisions(requirement.digits or 9)[0]
         )
 
 
 class Escalation:
-    def __init__(self, floor: Floor, totals: Totals, effort: Effort):
-        self.floor, self.requirement, self.totals, self.effort = floor, floor.requirement, totals, effort
+    def __init__(self, slack_set: SlackSet, totals: Totals, effort: Effort):
+        self.slack_set, self.requirement, self.totals, self.effort = slack_set, slack_set.requirement, totals, effort
         self.precisions = precisions(self.requirement.digits or 9)
 
-    def of_constants(self) -> Finding:
+    def of_constants(self) -> Conclusion:
         """Any history will do for a slack that is the same at all of them."""
-        sites, rounds = self.floor.sites, self.totals.rounds
+        sites, rounds = self.slack_set.sites, self.totals.rounds
         first_path = tuple(rounds[t].supported[0] for t in range(1, max(site.t for site in sites) + 1))
         paths = [first_path[: site.t - 1] + (() if site.action is None else (site.action,)) for site in sites]
         for exact in self.precisions:
@@ -65,60 +65,64 @@ class Escalation:
             witness = reduce(lambda best, case: self.requirement.better(case, best, exact), cases)
             if self._is_closed(least := reduce(exact.min, (case.value for case in cases)), witness, exact):
                 break
-        return Finding(self.floor, least, self._replayed(witness, exact), (ALGEBRA,), witness)
+        return Conclusion(self.slack_set, least, self._replayed(witness, exact), (ALGEBRA,), witness)
 
-    def of_sample(self, hints: Sequence[Case]) -> Finding:
+    def of_sample(self, hints: Sequence[Case]) -> Conclusion:
         least: Real = UNKNOWN
         if (witness := self._best_of(hints)) and self.requirement.wanted != signs.REAL:
             least = self.precisions[0].min(ANY_REAL, witness.value)
-        return Finding(self.floor, least, witness, (EXACT,))
+        return Conclusion(self.slack_set, least, witness, (EXACT,))
 
-    def after(self, tally: Tally | None, hints: Sequence[Case] = ()) -> Finding:
-        """`tally` is from a walk over every path, if there was one. `hints` are cases worth a replay."""
-        exact, means = self.precisions[0], [FLOATS] if tally else []
-        known: Mapping[int, Real] = tally.least if tally else dict.fromkeys(range(len(self.floor.sites)), UNKNOWN)
-        witness = self._best_of([tally.witness] if tally and tally.witness else hints)
+    def after(self, lowest_slacks: LowestSlacks | None, hints: Sequence[Case] = ()) -> Conclusion:
+        """`lowest_slacks` is from a walk over every path, if there was one. `hints` are cases worth a replay."""
+        exact, means = self.precisions[0], [FLOATS] if lowest_slacks else []
+        known: Mapping[int, Real] = (
+            lowest_slacks.least if lowest_slacks else dict.fromkeys(range(len(self.slack_set.sites)), UNKNOWN)
+        )
+        witness = self._best_of([lowest_slacks.witness] if lowest_slacks and lowest_slacks.witness else hints)
         if not known:
-            return Finding(self.floor, None, None, tuple(means))
+            return Conclusion(self.slack_set, None, None, tuple(means))
         if unsettled := self._open(known, witness, exact):
-            ranges = self.floor.ranges(unsettled, exact)
+            ranges = self.slack_set.ranges(unsettled, exact)
             known = {**known, **{index: exact.intersect(known[index], ranges[index]) for index in unsettled}}
             means.append(ALGEBRA)
         least = reduce(exact.min, known.values())
         if witness:
             least = exact.intersect(least, exact.min(UNKNOWN, witness.value))
-        finding = Finding(self.floor, least, witness, tuple(means))
+        conclusion = Conclusion(self.slack_set, least, witness, tuple(means))
         if unsettled := self._open(known, witness, exact):
-            suspects = tally.suspects if tally and witness else None
-            return self._descend(finding, known, unsettled, suspects)
-        return finding
+            suspects = lowest_slacks.suspects if lowest_slacks and witness else None
+            return self._descend(conclusion, known, unsettled, suspects)
+        return conclusion
 
     def _descend(
-        self, so_far: Finding, known: Mapping[int, Real], unsettled: list[int], suspects: list[Actions] | None
-    ) -> Finding:
-        plan = Plan(self.totals.rounds, {self.floor: unsettled}, with_probability=True)
+        self, so_far: Conclusion, known: Mapping[int, Real], unsettled: list[int], suspects: list[Actions] | None
+    ) -> Conclusion:
+        transition = Transition(self.totals.rounds, {self.slack_set: unsettled}, with_probability=True)
         settled = [value for index, value in known.items() if index not in unsettled]
         least, witness, doubt, effort = so_far.least, so_far.witness, None, self.effort
         assert least is not None
-        if not suspects and min(self.floor.sites[index].t for index in unsettled) > effort.histories:
+        if not suspects and min(self.slack_set.sites[index].t for index in unsettled) > effort.histories:
             return so_far
         for exact in self.precisions:
-            ranges = self.floor.ranges(unsettled, exact)
+            ranges = self.slack_set.ranges(unsettled, exact)
             bounds = {index: exact.intersect(_or_more(known[index], exact), ranges[index]) for index in unsettled}
             witness = witness and self._replayed(witness, exact)
-            descent = Descent(plan, bounds, suspects, witness, exact, partial(self._without_tie, exact=exact))
-            found = descent.least(effort, PATIENCE + 2 * plan.depth)
+            search = BranchAndBound(
+                transition, bounds, suspects, witness, exact, partial(self._without_tie, exact=exact)
+            )
+            found = search.least(effort, PATIENCE + 2 * transition.depth)
             least = exact.intersect(least, reduce(exact.min, settled, found))
-            if not suspects and self._is_closed(least, descent.witness, exact):
-                descent.prefer_earlier_ties()
-            witness, doubt = descent.witness and self._replayed(descent.witness, exact), descent.doubt
-            effort = replace(effort, histories=effort.histories - descent.histories)
+            if not suspects and self._is_closed(least, search.witness, exact):
+                search.prefer_earlier_ties()
+            witness, doubt = search.witness and self._replayed(search.witness, exact), search.doubt
+            effort = replace(effort, histories=effort.histories - search.histories)
             only_digits_lack = replace(self.requirement, digits=None).is_closed(least, witness, exact)
             if only_digits_lack and exact is self.precisions[min(DOUBLINGS_FOR_DIGITS, len(self.precisions) - 1)]:
                 break
             if effort.histories <= 0 or self._is_closed(least, witness, exact) or _is_hopeless(doubt):
                 break
-        return Finding(self.floor, least, witness, (*so_far.means, EXACT), doubt)
+        return Conclusion(self.slack_set, least, witness, (*so_far.means, EXACT), doubt)
 
     def _open(self, known: Mapping[int, Real], witness: Case | None, exact: Exact) -> list[int]:
         return [index for index, slacks in known.items() if not self._is_closed(slacks, witness, exact)]
@@ -141,7 +145,7 @@ class Escalation:
 
     def _replayed(self, case: Case, exact: Exact) -> Case | None:
         """None if its history is not certain to occur."""
-        site = self.floor.sites[case.site]
+        site = self.slack_set.sites[case.site]
         for path in [case.path, *((*case.path[:-1], action) for action in site.twins)]:
             if (replay := Replay(self.totals.rounds, path, exact, self.totals)).is_reachable(site.t):
                 return Case(path, case.site, exact.intersect(replay.value(site.slack, site.statement.t), case.value))
@@ -150,7 +154,7 @@ class Escalation:
     def _without_tie(self, case: Case, exact: Exact) -> Case:
         if exact.bits < TIE_BITS or self.requirement.is_met(case.value) or not is_tight(case.value, exact.bits // 8):
             return case
-        site, replay = self.floor.sites[case.site], Replay(self.totals.rounds, case.path, exact, self.totals)
+        site, replay = self.slack_set.sites[case.site], Replay(self.totals.rounds, case.path, exact, self.totals)
         return replace(
             case, value=exact.intersect(replay.without_doubt_of_zero(site.slack, site.statement.t), case.value)
         )

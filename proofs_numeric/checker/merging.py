@@ -8,7 +8,7 @@ only adds constants, as after a zero loss, commutes with the others.
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from proofs_numeric.checker.plan import Move, Plan
+from proofs_numeric.checker.transition import Move, Transition
 
 Key = tuple[int, int]  # The number of the sequence of varying moves, and a counter for each set of constants.
 
@@ -42,7 +42,7 @@ class Keys:
 
 
 @dataclass(frozen=True)
-class Shape:
+class TreeShape:
     """The tree's *head* is walked a round at a time, merging as it goes; the rest depth first.
 
     `head[t − 1]` gives, for each state and branch of round t in turn, the index of the state that follows.
@@ -52,17 +52,17 @@ class Shape:
     leaves: int
 
 
-def shape_of(plan: Plan, most_leaves: int) -> Shape | None:
+def shape_of(transition: Transition, most_leaves: int) -> TreeShape | None:
     """None if, even after merging, the tree has more leaves than that."""
-    keys, states, head = Keys(plan.depth), [START], []
+    keys, states, head = Keys(transition.depth), [START], []
     seen, is_merging = 0, False
-    for t in range(1, plan.depth):
-        branches = plan[t].branches
+    for t in range(1, transition.depth):
+        branches = transition[t].branches
         too_wide = len(states) * len(branches) > WIDEST_HEAD or seen > LARGEST_HEAD
         if too_wide or (len(states) >= BLOCK and not is_merging):
             break
         numbers: dict[Key, int] = {}
         head.append([numbers.setdefault(key, len(numbers)) for key in keys.after(states, (b.move for b in branches))])
         states, seen, is_merging = list(numbers), seen + len(head[-1]), len(numbers) < len(head[-1])
-    leaves = len(states) * plan.leaves_below(len(head) + 1, most_leaves)
-    return Shape(head, leaves) if leaves <= most_leaves else None
+    leaves = len(states) * transition.leaves_below(len(head) + 1, most_leaves)
+    return TreeShape(head, leaves) if leaves <= most_leaves else None

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from exp4_exact import InputError
-from exp4_exact.decimals import checked_digits
 from exp4_exact.errors import quoted
 from exp4_exact.parameters import Parameters
 from exp4_exact.progress import Progress, silent
-from proofs_numeric.checker.effort import ON_REQUEST
+from exp4_exact.writing.decimals import checked_digits
+from proofs_numeric.checker.limits import ON_REQUEST
 from proofs_numeric.workers import Workers
 
 DIGITS = 9

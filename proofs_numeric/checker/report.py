@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from exp4_exact import Instance, Real
-from exp4_exact.decimals import as_json, counted, is_tight, written
 from exp4_exact.description import Description
-from exp4_exact.display import Cell, Displayed, Marked, Sheet, Table, Tone, headline
+from exp4_exact.writing.decimals import as_json, counted, is_tight, written
+from exp4_exact.writing.display import Cell, Displayed, Marked, Sheet, Table, Tone, headline
 
 Verdict = Literal["holds", "fails", "undecided"]
 

@@ -1,4 +1,4 @@
-"""A claim's verdict, with its least slack and its witness, from the findings of an inquiry."""
+"""A claim's verdict, with its least slack and its witness, from the findings of an driver."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,19 +10,19 @@ from typing import NamedTuple
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
 from exp4_exact.arithmetic.node import Node
-from exp4_exact.decimals import counted, is_tight, is_tower, written
 from exp4_exact.progress import Progress
-from proofs_numeric.checker.cases import Actions, Requirement
-from proofs_numeric.checker.effort import precisions
-from proofs_numeric.checker.escalation import ALGEBRA, Finding
-from proofs_numeric.checker.goals import floors, requirement_of, slacks
-from proofs_numeric.checker.inquiry import Inquiry
+from exp4_exact.writing.decimals import counted, is_tight, is_tower, written
+from proofs_numeric.checker.driver import Driver
+from proofs_numeric.checker.escalation import ALGEBRA, Conclusion
+from proofs_numeric.checker.limits import precisions
 from proofs_numeric.checker.options import Options
-from proofs_numeric.checker.replay import Replay
+from proofs_numeric.checker.path_replay import Replay
 from proofs_numeric.checker.report import Result, Verdict, Witness, worst
-from proofs_numeric.checker.totals import Totals
-from proofs_numeric.claims import Claim, Statement
-from proofs_numeric.rounds import Rounds
+from proofs_numeric.checker.requirements import Actions, Requirement
+from proofs_numeric.checker.running_sums import Totals
+from proofs_numeric.checker.slacks import requirement_of, slack_sets, slacks
+from proofs_numeric.claims.claim import Claim, Statement
+from proofs_numeric.claims.rounds import Rounds
 
 
 class Answer(NamedTuple):
@@ -35,8 +35,8 @@ class Answer(NamedTuple):
     reason: str | None
 
 
-class Question:
-    """A claim on an instance: the `floors` and `formulas` that an inquiry must look into."""
+class TracedClaim:
+    """A claim on an instance: the `slack_sets` and `formulas` that an driver must look into."""
 
     def __init__(self, claim: Claim, totals: Totals, options: Options, is_far_too_large: bool):
         self.claim, self.totals, self.digits = claim, totals, options.digits
@@ -44,22 +44,24 @@ class Question:
         self.statements = [] if self._is_hopeless else claim.statements(totals.rounds)
         self._slack_digits = options.digits if claim.slack else None
         is_about_instance = claim.scope == "instance"
-        self.floors = [] if is_about_instance else floors(self._reported(options.progress), self._slack_digits, totals)
+        self.slack_sets = (
+            [] if is_about_instance else slack_sets(self._reported(options.progress), self._slack_digits, totals)
+        )
         self.formulas = [node for each in self.statements for node in _nodes(each)] if is_about_instance else []
 
-    def result(self, inquiry: Inquiry) -> Result:
+    def result(self, driver: Driver) -> Result:
         """The witness is the tightest among the parts that have the claim's own verdict."""
         if self._is_hopeless:
-            answers = [Answer("undecided", (), None, None, _why_unfinished(inquiry, is_too_large=True))]
+            answers = [Answer("undecided", (), None, None, _why_unfinished(driver, is_too_large=True))]
         elif self.claim.scope == "instance":
-            answers = [self._of_instance(statement, inquiry) for statement in self.statements]
+            answers = [self._of_instance(statement, driver) for statement in self.statements]
         else:
-            answers = [self._of_floor(inquiry.settle(floor), inquiry) for floor in self.floors]
+            answers = [self._of_slack_set(driver.settle(slack_set), driver) for slack_set in self.slack_sets]
         verdict, exact = worst(answer.verdict for answer in answers), precisions(self.digits)[0]
         reason = next((answer.reason for answer in answers if answer.reason), None) if verdict == "undecided" else None
-        if verdict != "fails" and (broken := inquiry.unproved_premise):
+        if verdict != "fails" and (broken := driver.unproved_premise):
             case = broken.witness or broken.doubt
-            statement = broken.floor.sites[case.site if case else 0].statement
+            statement = broken.slack_set.sites[case.site if case else 0].statement
             how = "is false" if broken.fails else "could not be proved"
             verdict, reason = "undecided", f"it rests on “{statement.part}”, which {how} in round {statement.t}"
         measured = [answer.slack for answer in answers if answer.slack is not None]
@@ -83,19 +85,21 @@ class Question:
             progress(f"Simplifying {self.claim.name}", done / len(self.statements))
             yield statement
 
-    def _of_floor(self, finding: Finding, inquiry: Inquiry) -> Answer:
-        verdict: Verdict = "fails" if finding.fails else "holds" if finding.holds else "undecided"
-        is_measured = finding.floor.requirement.digits is not None
-        case = (finding.doubt or finding.witness) if verdict == "undecided" else finding.witness
+    def _of_slack_set(self, conclusion: Conclusion, driver: Driver) -> Answer:
+        verdict: Verdict = "fails" if conclusion.fails else "holds" if conclusion.holds else "undecided"
+        is_measured = conclusion.slack_set.requirement.digits is not None
+        case = (conclusion.doubt or conclusion.witness) if verdict == "undecided" else conclusion.witness
         witness = None
         if case and (is_measured or verdict != "holds"):
-            witness = self._witness(finding.floor.sites[case.site].statement, case.path)
+            witness = self._witness(conclusion.slack_set.sites[case.site].statement, case.path)
         reason = None
         if verdict == "undecided":
-            reason = _why_open(finding.doubt.value, witness) if finding.doubt and witness else _why_unfinished(inquiry)
-        return Answer(verdict, finding.means, finding.least if is_measured else None, witness, reason)
+            reason = (
+                _why_open(conclusion.doubt.value, witness) if conclusion.doubt and witness else _why_unfinished(driver)
+            )
+        return Answer(verdict, conclusion.means, conclusion.least if is_measured else None, witness, reason)
 
-    def _of_instance(self, statement: Statement, inquiry: Inquiry) -> Answer:
+    def _of_instance(self, statement: Statement, driver: Driver) -> Answer:
         requirement, exact = requirement_of(statement.relation.kind, self._slack_digits), precisions(self.digits)[0]
 
         def verdict_of(values: Sequence[Real]) -> Verdict:
@@ -104,14 +108,14 @@ class Question:
         def is_enough(values: Sequence[Real]) -> bool:
             return verdict_of(values) != "undecided" and all(is_tight(value, self.digits) for value in values)
 
-        values, means = inquiry.enclose(_nodes(statement), is_enough)
+        values, means = driver.enclose(_nodes(statement), is_enough)
         (lhs, rhs, *each_slack), verdict = values, verdict_of(values)
         slack = reduce(exact.min, each_slack)
         witness = Witness((), None, statement.indices, statement.part, lhs, statement.relation.kind, rhs)
         reason = None
         if verdict == "undecided":
             is_unfinished = not is_tight(slack, self.digits) and not sign_of(slack) & signs.UNDEFINED
-            reason = _why_unfinished(inquiry) if is_unfinished else _why_open(slack, witness)
+            reason = _why_unfinished(driver) if is_unfinished else _why_open(slack, witness)
         return Answer(verdict, (means,), None if requirement.digits is None else slack, witness, reason)
 
     def _witness(self, statement: Statement, path: Actions) -> Witness:
@@ -149,11 +153,11 @@ def _why_open(slack: Real, witness: Witness) -> str:
     return f"at {witness.place} the two sides are too large to compare; try fewer rounds or a smaller η"
 
 
-def _why_unfinished(inquiry: Inquiry, *, is_too_large: bool = False) -> str:
-    paths, options = counted(count_of("path", inquiry.rounds), "path", "paths"), inquiry.options
+def _why_unfinished(driver: Driver, *, is_too_large: bool = False) -> str:
+    paths, options = counted(count_of("path", driver.rounds), "path", "paths"), driver.options
     if options.sample:
         return f"no failure showed on {options.sample:,} random paths and the extreme ones, but a sample proves nothing"
-    if is_too_large or not inquiry.is_walked:
+    if is_too_large or not driver.is_walked:
         return (
             f"{paths} are too many to walk (the limit, --max-paths, is {options.most_paths:,} after merging); "
             "--sample N looks for a failure on N of them"

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any, Protocol
 
-from exp4_exact.display import Sheet, printable
 from exp4_exact.progress import Progress
+from exp4_exact.writing.display import Sheet, printable
 
 QUIET_SECONDS = 0.5
 
@@ -29,7 +29,7 @@ def show(result: Result, as_json: bool) -> None:
 
 
 def show_sheet(sheet: Sheet) -> None:
-    from exp4_exact import terminal
+    from exp4_exact.writing import terminal
 
     _write(terminal.as_text(sheet))
 

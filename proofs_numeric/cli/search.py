@@ -8,7 +8,7 @@ from exp4_exact import InputError, files
 from exp4_exact.errors import quoted
 from proofs_numeric import catalogue, counterexamples
 from proofs_numeric.checker.report import EXIT_CODES
-from proofs_numeric.claims import Claim
+from proofs_numeric.claims.claim import Claim
 from proofs_numeric.cli import options
 from proofs_numeric.cli.output import show, tell, working
 from proofs_numeric.lemmas import LEMMAS

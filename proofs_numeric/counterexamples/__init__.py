@@ -1,6 +1,6 @@
 """Looking for an instance on which a claim fails.
 
-Floats guide the search and decide nothing: whatever is reported has been through the checker.
+Floats scorer the search and decide nothing: whatever is reported has been through the checker.
 """
 
 from __future__ import annotations
@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from exp4_exact import Exp4, InputError
 from exp4_exact.progress import Progress, silent
-from proofs_numeric.scopes import NeedsConstantRate
+from proofs_numeric.claims.scopes import NeedsConstantRate
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from proofs_numeric.claims import Claim
+    from proofs_numeric.claims.claim import Claim
     from proofs_numeric.counterexamples.outcome import Outcome
     from proofs_numeric.counterexamples.space import Sizes
 
@@ -47,13 +47,13 @@ def search(
     rounds, and `binary` keeps rewards to 0 and 1. η is searched, within `eta_range`, unless `algorithm`
     has one. `budget` is in seconds: with `seed` it fixes the work, and it stops a machine too slow for that.
     """
-    from proofs_numeric.counterexamples.hunt import Hunt
-    from proofs_numeric.counterexamples.question import Question
+    from proofs_numeric.counterexamples.searcher import Searcher
+    from proofs_numeric.counterexamples.task import Task
     from proofs_numeric.workers import Workers
 
     bounds = {"n": n, "k": k, "M": M, "advice": advice, "binary": binary}
-    question = Question.read(claim, algorithm, worst, seed, budget, eta_range, **bounds)
+    task = Task.read(claim, algorithm, worst, seed, budget, eta_range, **bounds)
     try:
-        return Hunt(question, progress).run(Workers(jobs, scheduler, executor))
+        return Searcher(task, progress).run(Workers(jobs, scheduler, executor))
     except NeedsConstantRate as error:
-        raise InputError(f"{question.claim.name} cannot be searched: {error}") from None
+        raise InputError(f"{task.claim.name} cannot be searched: {error}") from None

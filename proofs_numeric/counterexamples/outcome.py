@@ -10,15 +10,15 @@ from typing import Any
 
 from exp4_exact import Instance, Real
 from exp4_exact.arithmetic.graph import ROUGH
-from exp4_exact.decimals import as_json, written
-from exp4_exact.display import Cell, Displayed, Sheet, Table, headline
+from exp4_exact.writing.decimals import as_json, written
+from exp4_exact.writing.display import Cell, Displayed, Sheet, Table, headline
 from proofs_numeric.checker.report import Report, Verdict
-from proofs_numeric.counterexamples.question import Question
 from proofs_numeric.counterexamples.space import Shape
+from proofs_numeric.counterexamples.task import Task
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckedInstance:
     """An instance, and the checker's report on the one claim."""
 
     instance: Instance
@@ -47,8 +47,8 @@ class Outcome(Displayed):
     `tried` counts the instances of each shape that were scored in floats.
     """
 
-    question: Question
-    findings: tuple[Finding, ...]
+    task: Task
+    findings: tuple[CheckedInstance, ...]
     tried: Mapping[Shape, int]
     is_cut_short: bool
 
@@ -71,28 +71,28 @@ class Outcome(Displayed):
         return self.instance if self.verdict == "fails" else None
 
     def to_json(self) -> dict[str, Any]:
-        question = self.question
+        task = self.task
         by_n = [
-            {"n": finding.instance.n, question.worst: None if (x := self._value(finding)) is None else as_json(x)}
+            {"n": finding.instance.n, task.worst: None if (x := self._value(finding)) is None else as_json(x)}
             | finding.to_json()
             for finding in self.findings
-            if question.worst
+            if task.worst
         ]
         return {
-            "claim": question.claim.name,
+            "claim": task.claim.name,
             "verdict": self.verdict,
             "counterexample": self.counterexample and self.counterexample.to_dict(),
             **self._chosen.to_json(),
             "worst": by_n or None,
-            "scope": str(question.space),
+            "scope": str(task.space),
             "tried": [{**shape._asdict(), "instances": count} for shape, count in sorted(self.tried.items())],
-            "seed": question.seed,
+            "seed": task.seed,
             "cut_short": self.is_cut_short,
             "notes": list(self._notes()),
         }
 
     def sheet(self) -> Sheet:
-        name, worst = self.question.claim.name, self.question.worst
+        name, worst = self.task.claim.name, self.task.worst
         sheet: list[Cell | Table] = []
         if self.counterexample:
             sheet.append(headline("Counterexample", f"{name} is false, as the checker proves on this instance", "bad"))
@@ -103,7 +103,7 @@ class Outcome(Displayed):
             sheet.append(headline("No counterexample found", f"{name} may still be false", "open"))
         if worst or not self.counterexample:
             sheet.append(
-                f"Tried {sum(self.tried.values()):,} instances in floats, counting repeats: {self.question.space}."
+                f"Tried {sum(self.tried.values()):,} instances in floats, counting repeats: {self.task.space}."
             )
             sheet.append(Table(["k", "M", "n"], list(self._shapes_tried())))
         if worst:
@@ -115,19 +115,19 @@ class Outcome(Displayed):
         return [*sheet, *self.instance.sheet(), *self.report.sheet(), *self._notes()]
 
     @property
-    def _chosen(self) -> Finding:
+    def _chosen(self) -> CheckedInstance:
         """A failure before all else, and of equals the first."""
 
-        def badness(finding: Finding) -> tuple[bool, float]:
-            value, sign = self._value(finding), 1 if self.question.worst == "regret" else -1
+        def badness(finding: CheckedInstance) -> tuple[bool, float]:
+            value, sign = self._value(finding), 1 if self.task.worst == "regret" else -1
             return finding.verdict == "fails", float("-inf") if value is None else sign * float(ROUGH.enclose(value))
 
         return max(self.findings, key=badness)
 
-    def _value(self, finding: Finding) -> Real | None:
-        return finding.regret if self.question.worst == "regret" else finding.slack
+    def _value(self, finding: CheckedInstance) -> Real | None:
+        return finding.regret if self.task.worst == "regret" else finding.slack
 
-    def _text(self, finding: Finding) -> str:
+    def _text(self, finding: CheckedInstance) -> str:
         return "not known" if (value := self._value(finding)) is None else written(value)
 
     def _shapes_tried(self) -> Iterator[list[str]]:
@@ -140,7 +140,7 @@ class Outcome(Displayed):
         return ([str(k), _listed(Ms), ns] for (k, ns), Ms in experts.items())
 
     def _notes(self) -> Iterator[str]:
-        algorithm, saved = self.question.algorithm, vars(self.instance.parameters)
+        algorithm, saved = self.task.algorithm, vars(self.instance.parameters)
         formulas = [
             key for key, value in vars(algorithm.parameters).items() if value is not None and saved[key] is None
         ]

@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from proofs_numeric.counterexamples.climbing import Lead, best_of, climb
+from proofs_numeric.counterexamples.climbing import Candidate, best_of, climb
 from proofs_numeric.counterexamples.drafts import Drafts
 from proofs_numeric.counterexamples.floats import Array
-from proofs_numeric.counterexamples.guide import DOUBT, Guide, Measure
-from proofs_numeric.counterexamples.question import Question
+from proofs_numeric.counterexamples.scoring import DOUBT, Measure, Scorer
+from proofs_numeric.counterexamples.task import Task
 
 FirstFit: TypeAlias = Callable[[Drafts], int | None]
 """Which of these drafts is the first that would do as well, if any."""
@@ -20,18 +20,18 @@ DENOMINATORS = (1, 2, 3, 4, 5, 6, 8, 10, 20, 50, 100, 1_000, 10_000, 10**6)
 PLAIN_RATES = [1, *(rate for q in (2, 4, 3, 5, 10, 20, 100, 1_000) for rate in (1 / q, q))]
 
 
-def smallest(question: Question, lead: Lead, is_late: Callable[[], bool]) -> Lead:
+def smallest(task: Task, lead: Candidate, is_late: Callable[[], bool]) -> Candidate:
     """Drop a round, an action or an expert, and climb from what is left, for as long as that still looks false."""
-    rng = np.random.default_rng(question.seed)
+    rng = np.random.default_rng(task.seed)
     for starts in _reductions(lead.draft):
-        guide = Guide.of(question, starts.shape)
+        scorer = Scorer.of(task, starts.shape)
         for floor in 1e-6, None:
             if is_late():
                 return lead
-            if (found := best_of(guide, starts)).score >= DOUBT:
-                found = best_of(guide, climb(guide, starts, Measure(floor), rng)[0][0])
+            if (found := best_of(scorer, starts)).score >= DOUBT:
+                found = best_of(scorer, climb(scorer, starts, Measure(floor), rng)[0][0])
             if found.score < DOUBT:
-                return smallest(question, found, is_late)
+                return smallest(task, found, is_late)
     return lead
 
 

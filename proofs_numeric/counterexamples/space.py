@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TypeAlias
 from exp4_exact import InputError
 from exp4_exact.errors import quoted
 from exp4_exact.instance import row_text
-from exp4_exact.literals import rational
-from exp4_exact.rows import Advice, read_advice
+from exp4_exact.reading.literals import rational
+from exp4_exact.reading.rows import Advice, read_advice
 
 Sizes: TypeAlias = int | Iterable[int] | None
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from exp4_exact import Exp4, InputError, Instance, lecture
-from exp4_exact.algorithm import algorithm_or_default
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import sign_of
+from exp4_exact.config import algorithm_or_default
 from exp4_exact.progress import Progress, silent
 from proofs_numeric.checker import check
 from proofs_numeric.checker.options import DIGITS

@@ -9,14 +9,14 @@ from exp4_exact import Exp4, Number, Real, dot, exp, log, maximum, minimum, sqrt
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import UNKNOWN, sign_of
 from exp4_exact.arithmetic.exact import Exact, bits_for
-from exp4_exact.decimals import is_tight
-from exp4_exact.rule import behind_leader
+from exp4_exact.round import behind_leader
+from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.checker import Report, enclose
+from proofs_numeric.claims.rounds import Play
+from proofs_numeric.claims.scopes import Game
 from proofs_numeric.explanation.numerals import is_pinned
 from proofs_numeric.explanation.steps import STEPS, Step
 from proofs_numeric.lemmas import regret_bound, spread, well_defined
-from proofs_numeric.rounds import Play
-from proofs_numeric.scopes import Game
 
 
 @dataclass(frozen=True)

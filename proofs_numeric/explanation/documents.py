@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from exp4_exact.display import Table
+from exp4_exact.writing.display import Table
 from proofs_numeric.checker.report import TONES
 from proofs_numeric.explanation import notation, numerals, outline
 from proofs_numeric.explanation.exhibits import refutations

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import groupby
 
 from exp4_exact import Instance
-from exp4_exact.rows import Row
+from exp4_exact.reading.rows import Row
 from proofs_numeric.checker import check
 from proofs_numeric.explanation.notation import as_prose
 from proofs_numeric.explanation.numerals import decimal, listed

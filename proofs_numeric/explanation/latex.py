@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from exp4_exact.display import printable
+from exp4_exact.writing.display import printable
 from proofs_numeric.explanation import documents, notation, outline
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from exp4_exact import Real
 from exp4_exact.arithmetic.graph import ROUGH
-from exp4_exact.decimals import as_json, is_tight, written
+from exp4_exact.writing.decimals import as_json, is_tight, written
 
 SHORT = 4  # Significant digits of a number inside a formula or a list.
 MOST_ENTRIES = 6

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from exp4_exact.decimals import counted
+from exp4_exact.writing.decimals import counted
 from proofs_numeric.checker.report import TONES, Report
 from proofs_numeric.explanation.chain import Link
 from proofs_numeric.explanation.numerals import is_pinned, percent, short, span

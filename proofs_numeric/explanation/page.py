@@ -10,7 +10,7 @@ from jinja2 import Template
 
 from exp4_exact.progress import Progress
 from proofs_numeric import pages
-from proofs_numeric.checker.cases import Actions
+from proofs_numeric.checker.requirements import Actions
 from proofs_numeric.explanation import documents, mathml, outline
 from proofs_numeric.explanation.numerals import short, span
 from proofs_numeric.explanation.overview import Overview

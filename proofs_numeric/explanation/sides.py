@@ -11,11 +11,11 @@ from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.arithmetic.node import Node, evaluate, variables
-from proofs_numeric.checker.replay import Replay
-from proofs_numeric.claims import Claim, Statement
+from proofs_numeric.checker.path_replay import Replay
+from proofs_numeric.claims.claim import Claim, Statement
+from proofs_numeric.claims.rounds import Rounds
 from proofs_numeric.explanation.numerals import MOST_ENTRIES
 from proofs_numeric.lemmas import potential, second_moment, unbiased
-from proofs_numeric.rounds import Rounds
 
 BITS = 256
 

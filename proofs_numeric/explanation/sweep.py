@@ -10,11 +10,11 @@ import mpmath
 from exp4_exact import Exp4, Instance, Number, Real, log, number
 from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.progress import Progress
-from exp4_exact.rule import Setting
+from exp4_exact.round import Setting
 from exp4_exact.variants import tuned
 from proofs_numeric.checker import enclose
+from proofs_numeric.claims.scopes import Game
 from proofs_numeric.lemmas import regret_bound
-from proofs_numeric.scopes import Game
 
 DIGITS = 5
 REACH = 1.1  # Decades on each side of the tuned rate.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from exp4_exact.display import Cell, Marked, Table, headline
+from exp4_exact.writing.display import Cell, Marked, Table, headline
 from proofs_numeric.explanation.facts import Fact
 from proofs_numeric.explanation.notation import plain
 from proofs_numeric.explanation.numerals import short

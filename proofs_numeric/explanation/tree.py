@@ -7,13 +7,13 @@ from fractions import Fraction
 
 from exp4_exact import Instance, Number, Real, Vector
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.rule import Rule
-from proofs_numeric.checker.cases import Actions
-from proofs_numeric.checker.replay import Replay
+from exp4_exact.round import Rule
+from proofs_numeric.checker.path_replay import Replay
+from proofs_numeric.checker.requirements import Actions
+from proofs_numeric.claims.rounds import Play, Rounds
 from proofs_numeric.explanation.numerals import MOST_ENTRIES
 from proofs_numeric.explanation.sides import BITS, Lemmas, Sides
 from proofs_numeric.lemmas import spread
-from proofs_numeric.rounds import Play, Rounds
 
 MOST_DEPTH, MOST_FORKS = 60, 240
 LEAVES_OF_WHOLE_TREE, LEAVES_OF_CUT_TREE = 16, 10

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from exp4_exact import Enclosure, Exp4, Instance, Real, Record, Trace
 from exp4_exact.arithmetic.exact import Exact, bits_for
-from exp4_exact.decimals import is_tower
-from exp4_exact.display import AT_EACH_END, MOST_ROWS, shown_of
-from exp4_exact.rows import Advice
-from exp4_exact.rule import Variant
+from exp4_exact.reading.rows import Advice
+from exp4_exact.round import Variant
 from exp4_exact.variants import EXP4
+from exp4_exact.writing.decimals import is_tower
+from exp4_exact.writing.display import AT_EACH_END, MOST_ROWS, shown_of
+from proofs_numeric.claims.rounds import Rounds
 from proofs_numeric.explanation.numerals import MOST_ENTRIES, SHORT, decimal, listed, span
 from proofs_numeric.explanation.sides import BITS, Lemmas, Sides
-from proofs_numeric.rounds import Rounds
 
 TOWER_WORDS = " “Tiny” is positive but below 1e-1000000000, and “huge” is finite but above 1e1000000000."
 

@@ -17,7 +17,7 @@ from exp4_exact.arithmetic.batch import Batch, Batched
 from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.node import evaluate
-from proofs_numeric.rounds import Rounds
+from proofs_numeric.claims.rounds import Rounds
 
 EXACT = Exact(300)
 

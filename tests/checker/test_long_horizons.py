@@ -4,7 +4,7 @@ import pytest
 from made_instances import IDENTITY, dense
 
 from exp4_exact import Instance
-from exp4_exact.decimals import is_tight
+from exp4_exact.writing.decimals import is_tight
 from proofs_numeric import GALLERY, check, enclose, history_claim, path_claim
 from proofs_numeric.lemmas import potential
 

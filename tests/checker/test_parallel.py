@@ -13,7 +13,7 @@ from made_instances import dense
 
 from exp4_exact import Exp4, dot
 from proofs_numeric import LEMMAS, check, path_claim
-from proofs_numeric.checker import batch_walk
+from proofs_numeric.checker import float_walk
 from proofs_numeric.workers import WorkerLost, Workers
 
 COMMAND = Path(sys.executable).with_name("exp4-exact")
@@ -23,7 +23,7 @@ OWN_VARIANT = Exp4(estimator=lambda r: 1 - r.played * (1 - r.X) / (r.propensity 
 
 @pytest.fixture(autouse=True)
 def many_small_tasks(monkeypatch):
-    monkeypatch.setattr(batch_walk, "TASK_LEAVES", 2**14)
+    monkeypatch.setattr(float_walk, "TASK_LEAVES", 2**14)
 
 
 def checked(**options):
@@ -49,7 +49,7 @@ def test_a_lost_worker_is_one_line_and_no_verdict(cli, monkeypatch):
     def lost(task):
         raise WorkerLost("a worker stopped")
 
-    monkeypatch.setattr(batch_walk, "_finish", lost)
+    monkeypatch.setattr(float_walk, "_finish", lost)
     outcome = cli("check")
     assert (outcome.code, outcome.out, outcome.err) == (2, "", "error: a worker stopped\n")
 

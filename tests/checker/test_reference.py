@@ -6,7 +6,7 @@ from made_instances import EXPECTED, REFERENCE, dense, reference
 
 from exp4_exact import Exp4, lecture
 from proofs_numeric import check
-from proofs_numeric.checker import batch_walk
+from proofs_numeric.checker import float_walk
 
 NAMES = ["well-defined", "unbiased", "second-moment", "potential", "regret-bound"]
 
@@ -48,7 +48,7 @@ def test_forty_digits(cli, name):
 @pytest.mark.parametrize("name", ["lecture", "dense", "tiny-eta", "losing-arm"])
 def test_exact_arithmetic_agrees_and_uses_no_batch(name, monkeypatch):
     batched = check(reference(name))
-    monkeypatch.setattr(batch_walk, "Batched", None)
+    monkeypatch.setattr(float_walk, "Batched", None)
     exact = check(reference(name), arithmetic="exact")
     assert_matches_reference(exact.to_json(), name, 9)
     assert exact.claims["potential"].witness.path == batched.claims["potential"].witness.path

@@ -17,7 +17,7 @@ from exp4_exact import Enclosure, InputError
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import ANY_REAL, UNKNOWN
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.decimals import as_json, checked_digits, is_tight, is_tower, written
+from exp4_exact.writing.decimals import as_json, checked_digits, is_tight, is_tower, written
 
 EXACT = Exact(200)
 INF = float("inf")

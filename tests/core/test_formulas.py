@@ -10,7 +10,7 @@ from exp4_exact import FormulaError, InputError, Matrix, Number, Vector, dot, ex
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.graph import GRAPH, variable
 from exp4_exact.arithmetic.node import evaluate
-from exp4_exact.rule import behind_leader
+from exp4_exact.round import behind_leader
 
 EXACT = Exact(100)
 X = Number(GRAPH, variable("x"))

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exp4_exact import Exp4, InputError, Instance, files, lecture
-from exp4_exact.literals import as_text, rational
+from exp4_exact.reading.literals import as_text, rational
 
 JSON = '{"eta": "1/4",\n"rewards": [[1, 0.1], [0.5, "2/3"]],\n"advice": [[1, 0], [0.125, 0.875]]}\n'
 TOML = 'eta = "1/4"\nrewards = [[1, 0.1], [0.5, "2/3"]]\nadvice = [[1, 0], [0.125, 0.875]]\n'

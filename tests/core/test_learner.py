@@ -9,7 +9,7 @@ import pytest
 
 from exp4_exact import Enclosure, Exp4, InputError, Instance, lecture
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.sampling import draw
+from exp4_exact.drawing import draw
 
 IDENTITY = [[1, 0], [0, 1]]
 

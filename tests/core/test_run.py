@@ -13,7 +13,7 @@ from flint import arb
 from exp4_exact import Enclosure, Exp4, Instance, lecture
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import sign_of
-from exp4_exact.decimals import is_tight
+from exp4_exact.writing.decimals import is_tight
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 EXPECTED = json.loads((REFERENCE / "expected.json").read_text())

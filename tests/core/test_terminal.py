@@ -3,7 +3,7 @@ import os
 import pytest
 
 from exp4_exact import Exp4, Instance
-from exp4_exact.decimals import written
+from exp4_exact.writing.decimals import written
 from proofs_numeric import explain
 from proofs_numeric.explanation.steps import STEPS
 

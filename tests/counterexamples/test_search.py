@@ -4,7 +4,7 @@ import pytest
 
 from exp4_exact import Exp4, FormulaError, InputError, Instance, dot, finite, log, maximum, sqrt
 from proofs_numeric.checker import check
-from proofs_numeric.claims import history_claim, instance_claim, path_claim, step_claim
+from proofs_numeric.claims.claim import history_claim, instance_claim, path_claim, step_claim
 from proofs_numeric.counterexamples import hunt, search
 from proofs_numeric.gallery import CONTROL, GALLERY
 from proofs_numeric.lemmas import LEMMAS, potential, regret_bound, second_moment, unbiased
@@ -109,7 +109,7 @@ def test_a_true_claim_that_branches_on_the_advice_is_not_refuted():
         return [h.expect(lambda r: r.X_hat[i]) == h.x[i]] if is_played else []
 
     outcome = search(unbiased_where_played, budget=0.5, jobs=1)
-    assert outcome.question.branches
+    assert outcome.task.branches
     assert (outcome.counterexample, outcome.report.verdict) == (None, "holds")
 
 

@@ -14,7 +14,7 @@ from exp4_exact import Instance
 EXAMPLE = Path(__file__).parents[2] / "examples" / "false_conjecture.py"
 OWN = """
 from exp4_exact import Exp4, maximum
-from proofs_numeric.claims import step_claim
+from proofs_numeric.claims.claim import step_claim
 
 FLOOR = 0.2
 clipped = Exp4(estimator=lambda r: 1 - r.played * ((1 - r.X) / maximum(r.propensity, FLOOR)))

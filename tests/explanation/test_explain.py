@@ -7,7 +7,7 @@ import plain_exp4
 import pytest
 
 from exp4_exact import Exp4, InputError, Instance
-from exp4_exact.decimals import is_tight, written
+from exp4_exact.writing.decimals import is_tight, written
 from proofs_numeric import GALLERY, explain
 from proofs_numeric.explanation.exhibits import refutations
 from proofs_numeric.explanation.numerals import span

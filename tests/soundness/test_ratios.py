@@ -5,12 +5,12 @@ from small_checks import THREE, result_of
 
 from exp4_exact import Exp4, Instance, exp, log, minimum, sqrt
 from proofs_numeric import history_claim
-from proofs_numeric.checker.goals import floors
-from proofs_numeric.checker.inquiry import Inquiry
-from proofs_numeric.checker.ratios import by_ratios
-from proofs_numeric.checker.totals import Totals
+from proofs_numeric.checker.driver import Driver
+from proofs_numeric.checker.running_sums import Totals
+from proofs_numeric.checker.slacks import slack_sets
+from proofs_numeric.checker.weight_ratios import by_ratios
+from proofs_numeric.claims.rounds import Rounds
 from proofs_numeric.lemmas import second_moment
-from proofs_numeric.rounds import Rounds
 
 
 @pytest.mark.parametrize("options", [{}, {"arithmetic": "exact"}], ids=["batch", "exact"])
@@ -37,19 +37,19 @@ def test_the_ratio_of_tower_small_weights_is_not_lost(options):
 def test_only_a_formula_of_degree_zero_is_computed_by_ratios(formula, is_of_degree_zero):
     totals = Totals(Rounds.of(Exp4().rule_for(THREE), THREE))
     claim = history_claim(lambda h: formula(h.Q[0], h.Q[1]) <= 9)
-    (floor,) = floors(claim.statements(totals.rounds), 9, totals)
-    assert (by_ratios(floor, totals) is not None) == is_of_degree_zero
+    (slack_set,) = slack_sets(claim.statements(totals.rounds), 9, totals)
+    assert (by_ratios(slack_set, totals) is not None) == is_of_degree_zero
 
 
 @pytest.mark.parametrize("algorithm", [Exp4(1), Exp4("anytime")], ids=repr)
 def test_ratios_give_the_slack_that_the_weights_give(algorithm, monkeypatch):
     claim = history_claim(lambda h: h.Q[0] / (h.Q[0] + 2 * h.Q[2]) + h.Q[2] / h.Q[1] >= 2 - h.t / 100)
     usual = result_of(THREE, claim, algorithm=algorithm).slack
-    monkeypatch.setattr(Inquiry, "settle", Inquiry._second_try)
+    monkeypatch.setattr(Driver, "settle", Driver._second_try)
     assert float(result_of(THREE, claim, algorithm=algorithm).slack) == pytest.approx(float(usual), abs=1e-10)
 
 
 def test_weights_that_are_normalised_another_way_have_other_ratios():
     totals = Totals(Rounds.of(Exp4(normalise=lambda w: w**2 / (w**2).sum()).rule_for(THREE), THREE))
-    (floor,) = floors(history_claim(lambda h: h.Q[0] / h.Q[1] <= 9).statements(totals.rounds), 9, totals)
-    assert by_ratios(floor, totals) is None
+    (slack_set,) = slack_sets(history_claim(lambda h: h.Q[0] / h.Q[1] <= 9).statements(totals.rounds), 9, totals)
+    assert by_ratios(slack_set, totals) is None

@@ -16,22 +16,22 @@ from random_cases import IDENTITIES, Formulas, random_instance
 import exp4_exact
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.decimals import is_tight
+from exp4_exact.writing.decimals import is_tight
 from proofs_numeric import Claim, check
-from proofs_numeric.checker import batch_walk, effort, exact_means, merging, survey
-from proofs_numeric.checker.inquiry import Inquiry
+from proofs_numeric.checker import exact_expectations, float_walk, merging, walk_summary
+from proofs_numeric.checker.driver import Driver
 
 BITS = 700
 SUBJECTS = {"history": "h", "step": "r", "path": "p", "instance": "g"}
 HAIRS = [Fraction(0), *(Fraction(1, 10**digits) for digits in (1, 10, 17, 30, 100))]
 # Limits so low that a tiny tree is walked depth first, overflows its suspects, and is cut or finished in floats.
 LOW_LIMITS = [
-    [(merging, "BLOCK", 2), (batch_walk, "BLOCK", 2)],
-    [(merging, "WIDEST_HEAD", 2), (batch_walk, "TASK_LEAVES", 4)],
-    [(survey, "MOST_SUSPECTS", 1)],
-    [(exact_means, "AT_ONCE", 2)],
+    [(merging, "BLOCK", 2), (float_walk, "BLOCK", 2)],
+    [(merging, "WIDEST_HEAD", 2), (float_walk, "TASK_LEAVES", 4)],
+    [(walk_summary, "MOST_SUSPECTS", 1)],
+    [(exact_expectations, "AT_ONCE", 2)],
 ]
-LOW_EFFORT = [(effort, "ESCALATION", 4), (effort, "WIDE", 1)]
+LOW_EFFORT = [(limits, "ESCALATION", 4), (limits, "WIDE", 1)]
 
 
 def lemmas_trial(seed):
@@ -145,19 +145,19 @@ def _end(end):
 def _conditions(rng):
     """Random options and limits. A *starved* check may give up, but must not be wrong."""
     options = rng.choice([{}] * 16 + [{"arithmetic": "exact"}] * 2 + [{"digits": 25}, {"max_paths": 2}])
-    limits = [limit for group in LOW_LIMITS if rng.random() < 0.3 for limit in group]
+    lowered = [limit for group in LOW_LIMITS if rng.random() < 0.3 for limit in group]
     is_starved = rng.random() < 0.1
-    limits += [(Inquiry, "settle", _settle_by_ratios)] * (rng.random() < 0.3)
+    lowered += [(Driver, "settle", _settle_by_ratios)] * (rng.random() < 0.3)
     with ExitStack() as stack:
         stack.enter_context(ctx.workprec(BITS))
-        for module, name, value in [*limits, *(LOW_EFFORT if is_starved else []), (Exact, "intersect", _intersect)]:
+        for module, name, value in [*lowered, *(LOW_EFFORT if is_starved else []), (Exact, "intersect", _intersect)]:
             stack.enter_context(patch.object(module, name, value))
         yield options | {"jobs": 1}, is_starved
 
 
-def _settle_by_ratios(inquiry, floor, as_usual=Inquiry.settle):
+def _settle_by_ratios(driver, slack_set, as_usual=Driver.settle):
     """The last resort, taken first."""
-    return (inquiry.is_walked and inquiry._second_try(floor)) or as_usual(inquiry, floor)
+    return (driver.is_walked and driver._second_try(slack_set)) or as_usual(driver, slack_set)
 
 
 def _intersect(exact, a, b, unguarded=Exact.intersect):

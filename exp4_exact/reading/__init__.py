@@ -1,0 +1,1 @@
+"""From what users typed to exact numbers. Nothing read is executed."""

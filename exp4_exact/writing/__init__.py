@@ -1,0 +1,1 @@
+"""From results to certified digits, tables and files."""

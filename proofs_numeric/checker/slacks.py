@@ -1,0 +1,158 @@
+"""A claim about histories or paths, as slacks that must keep their sign everywhere in the tree.
+
+An identity has two slacks, lhs − rhs and rhs − lhs. A *site* is where one slack is evaluated: in a
+round, and perhaps under an action. A *slack_set* is a set of sites whose least slack is to be found.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, reduce
+from itertools import groupby
+
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.enclosure import Real
+from exp4_exact.arithmetic.exact import Exact
+from exp4_exact.arithmetic.graph import GRAPH, ZERO, substituted
+from exp4_exact.arithmetic.node import Node, evaluate
+from exp4_exact.arithmetic.signs import Sign
+from exp4_exact.formula.number import Relation
+from exp4_exact.symbolic.normal_form import NormalForm
+from proofs_numeric.checker.linear import pieces
+from proofs_numeric.checker.requirements import Requirement
+from proofs_numeric.checker.running_sums import RunningSum, Totals
+from proofs_numeric.claims.claim import Statement
+
+WANTED = {"<": signs.POSITIVE, ">": signs.POSITIVE, "finite": signs.REAL}
+
+Outlook = Callable[[int, Mapping[Node, Real]], Real]
+"""Encloses every slack from round t on, given the running sums at its start."""
+
+
+@dataclass(frozen=True, eq=False)
+class PathFormula:
+    """A slack in the variables of running sums. `whole` is the one sum that it is, if it is linear."""
+
+    node: Node
+    sums: Sequence[RunningSum]
+    whole: RunningSum | None
+
+    def enclosure(self, exact: Exact, *, wanted: Sign) -> Real:
+        value = self.outlook(exact)(1, {each.variable: exact.constant(ZERO) for each in self.sums})
+        return exact.intersect(value, self.whole.enclosure(exact)) if self.whole else value
+
+    def outlook(self, exact: Exact) -> Outlook:
+        rests = {each.variable: each.still_to_come(exact) for each in self.sums}
+        return lambda t, sums: evaluate(
+            self.node, exact, {variable: exact.add(sums[variable], rest[t - 1]) for variable, rest in rests.items()}
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """`slack` is as the claim wrote it. A walk computes it as `offset` + `varying`, from round t's state.
+
+    `twins` are the round's other actions under which the claim says the very same.
+    """
+
+    statement: Statement
+    slack: Node
+    t: int
+    action: int | None
+    offset: Node
+    varying: Node
+    formula: NormalForm | PathFormula
+    twins: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class SlackSet:
+    requirement: Requirement
+    sites: Sequence[Site]
+    gaps: Sequence[RunningSum] = ()  # See `ratios`.
+
+    @property
+    def is_constant(self) -> bool:
+        return self.sites[0].varying is ZERO
+
+    @property
+    def sums(self) -> list[RunningSum]:
+        formulas = [site.formula for site in self.sites if isinstance(site.formula, PathFormula)]
+        return list(dict.fromkeys([*self.gaps, *(each for formula in formulas for each in formula.sums)]))
+
+    def ranges(self, indices: Sequence[int], exact: Exact) -> dict[int, Real]:
+        """What is known of these sites at every history, without a walk."""
+        formulas = dict.fromkeys(self.sites[index].formula for index in indices)
+        known = {formula: formula.enclosure(exact, wanted=self.requirement.wanted) for formula in formulas}
+        return {index: known[self.sites[index].formula] for index in indices}
+
+    def outlook(self, known: Mapping[int, Real], exact: Exact) -> Outlook:
+        """For the sites in `known`, which encloses each at every history."""
+        formulas: dict[NormalForm | PathFormula, Real] = {}
+        for index, value in known.items():  # A path's formula has a site under each last action.
+            formula = self.sites[index].formula
+            formulas[formula] = exact.hull(formulas.get(formula, value), value)
+        paths = [(each.outlook(exact), value) for each, value in formulas.items() if isinstance(each, PathFormula)]
+        if paths:
+            return lambda t, sums: reduce(exact.min, (exact.intersect(ahead(t, sums), value) for ahead, value in paths))
+        by_round: dict[int, list[Real]] = defaultdict(list)
+        for index, value in known.items():
+            by_round[self.sites[index].t].append(value)
+        onward: dict[int, Real] = {}
+        for t in range(max(by_round), 0, -1):
+            onward[t] = reduce(exact.min, by_round[t] + ([onward[t + 1]] if onward else []))
+        return lambda t, _: onward[t]
+
+
+def slacks(relation: Relation) -> list[Node]:
+    slack = relation.lhs.node if relation.kind == "finite" else relation.slack.node
+    return [slack, GRAPH.neg(slack)] if relation.kind == "==" else [slack]
+
+
+@cache
+def requirement_of(kind: str, digits: int | None) -> Requirement:
+    return Requirement(WANTED.get(kind, signs.NONNEGATIVE), None if kind == "finite" else digits)
+
+
+def slack_sets(statements: Iterable[Statement], digits: int | None, totals: Totals) -> list[SlackSet]:
+    """With `digits` None, a slack whose sign is proved for every history is left out."""
+    found: dict[tuple[Requirement, bool], dict[object, Site]] = defaultdict(dict)
+    for t, group in groupby(statements, lambda statement: statement.t):
+        written = [
+            (statement, slack)
+            for statement in group
+            for slack in slacks(statement.relation)
+            if not requirement_of(statement.relation.kind, digits).needs_no_more_than(slack.sign)
+        ]
+        for site in _path_sites(written, totals) if t is None else _round_sites(written, t, digits, totals):
+            is_constant = site.varying is ZERO
+            sites = found[requirement_of(site.statement.relation.kind, digits), is_constant]
+            first = sites.setdefault(site.offset if is_constant else (site.t, site.offset, site.varying), site)
+            if (
+                site.action is not None
+                and site.action != first.action
+                and (site.t, site.slack) == (first.t, first.slack)
+            ):
+                first.twins.append(site.action)
+    return [SlackSet(requirement, list(sites.values())) for (requirement, _), sites in found.items()]
+
+
+def _round_sites(written: list[tuple[Statement, Node]], t: int, digits: int | None, totals: Totals) -> Iterator[Site]:
+    formulas = totals.rounds.simplify([slack for _, slack in written])
+    for (statement, slack), formula in zip(written, formulas, strict=True):
+        requirement = requirement_of(statement.relation.kind, digits)
+        if requirement.digits is not None or not requirement.needs_no_more_than(formula.sign(requirement.wanted)):
+            yield Site(statement, slack, t, statement.action, formula.offset, GRAPH.sum(formula.terms), formula)
+
+
+def _path_sites(written: list[tuple[Statement, Node]], totals: Totals) -> Iterator[Site]:
+    n = totals.rounds.n
+    split = [(statement, piece) for statement, slack in written for piece in pieces(slack)]
+    for (statement, piece), node in zip(split, totals.in_running_sums([piece for _, piece in split]), strict=True):
+        formula = PathFormula(node, totals.sums_in(node), whole := totals.by_combination.get(piece))
+        offset, rest = (whole.offset, whole.varying) if whole else (node, ZERO) if node.is_constant else (ZERO, node)
+        for index, action in enumerate(totals.rounds[n].supported):
+            varying = substituted(rest, {each.variable: each.after(n, index) for each in formula.sums})
+            yield Site(statement, piece, n, action, offset, varying, formula)

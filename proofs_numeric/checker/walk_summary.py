@@ -1,0 +1,135 @@
+"""What a walk in float enclosures finds out: a lowest_slacks for each slack_set, and the expectations."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.batch import TINY, Batch, Batched
+from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
+from exp4_exact.arithmetic.graph import ROUGH
+from proofs_numeric.checker.requirements import Actions, Case, Requirement
+from proofs_numeric.checker.transition import CompiledLevel, Probe
+
+MOST_SUSPECTS = 500
+UNPAID = 1e-9  # More than all the roundings that a batch can owe, and those of the test that uses it.
+
+
+@dataclass(frozen=True)
+class Block:
+    """Histories at the start of round t, in path order. Each is a row of `prefixes`, followed by `suffix`."""
+
+    t: int
+    state: list[Batch]
+    prefixes: NDArray[np.int16]
+    suffix: Actions = ()
+
+    def path(self, row: Any) -> Actions:
+        return (*self.prefixes[row].tolist(), *self.suffix)
+
+
+class LowestSlacks:
+    """The low places of one slack_set. A slack that is certainly above the `ceiling` is of no interest.
+
+    `suspects` are the paths that may have the least slack of all, each with its lower end.
+    """
+
+    def __init__(self, requirement: Requirement):
+        self.requirement = requirement
+        only_sign = -math.inf if requirement.wanted == signs.REAL else 0.0
+        self.ceiling = only_sign if requirement.digits is None else math.inf
+        self.witness: Case | None = None
+        self._least: dict[int, Real] = {}
+        self._suspects: list[tuple[float, Actions]] = []
+        self._lowest_forgotten: float | None = None
+
+    @property
+    def least(self) -> dict[int, Real]:
+        """The least slack of each site that comes down to the ceiling. Of the others, blocks have been skipped."""
+        return {
+            site: value
+            for site, value in self._least.items()
+            if sign_of(value) & signs.UNDEFINED or ROUGH.enclose(value).lo <= self.ceiling
+        }
+
+    @property
+    def suspects(self) -> list[Actions] | None:
+        """None if there were too many to keep."""
+        is_complete = self._lowest_forgotten is None or self._lowest_forgotten > self.ceiling
+        return [path for _, path in self._suspects] if is_complete else None
+
+    def may_matter(self, offset: Batch, varying: Batch) -> bool:
+        """The quick test, which nearly every block fails."""
+        base, lowest = float(offset.lo), float(varying.lo.min())
+        is_above = base + lowest - UNPAID * (abs(base) + abs(lowest)) - TINY > self.ceiling
+        return not is_above or bool((offset.sign | varying.sign) & signs.UNDEFINED)
+
+    def record(self, slack: Batch, probe: Probe, block: Block) -> None:
+        """`slack` must owe no rounding."""
+        lo, hi = (-np.inf, np.inf) if slack.sign & signs.UNDEFINED else (slack.lo, slack.hi)
+        lo, hi = np.broadcast_to(lo, len(block.prefixes)), np.broadcast_to(hi, len(block.prefixes))
+        lowest, ceiling = float(lo.min()), float(hi.min())
+        found = LowestSlacks(self.requirement)
+        found.ceiling, found._least = ceiling, {probe.site: Enclosure.of_floats(lowest, ceiling, slack.sign)}
+        near = ceiling + 10.0 ** -((self.requirement.digits or 0) + 2) * max(1, abs(ceiling))
+        row = np.argmax((lo <= ceiling) & (hi <= near))
+        value = Enclosure.of_floats(lo[row], hi[row], slack.sign)
+        found.witness = Case(block.path(row) + probe.action, probe.site, value)
+        if len(rows := np.flatnonzero(lo <= min(ceiling, self.ceiling))) > MOST_SUSPECTS:
+            found._lowest_forgotten = lowest
+        else:
+            found._suspects = [(float(lo[row]), block.path(row) + probe.action) for row in rows]
+        self.absorb(found)
+
+    def absorb(self, other: LowestSlacks) -> None:
+        self.ceiling = min(self.ceiling, other.ceiling)
+        for site, value in other._least.items():
+            self._least[site] = ROUGH.min(self._least.get(site, value), value)
+        if other.witness:
+            self.witness = self.requirement.better(other.witness, self.witness, ROUGH)
+        self._suspects = [suspect for suspect in self._suspects + other._suspects if suspect[0] <= self.ceiling]
+        forgotten = [lowest for lowest in (self._lowest_forgotten, other._lowest_forgotten) if lowest is not None]
+        if len(self._suspects) > MOST_SUSPECTS:
+            forgotten, self._suspects = [*forgotten, min(self._suspects)[0]], []
+        self._lowest_forgotten = min(forgotten, default=None)
+
+
+@dataclass
+class WalkSummary:
+    """`means` leaves out the expectations' offsets."""
+
+    lowest: list[LowestSlacks]
+    means: dict[int, Real] = field(default_factory=dict)
+
+    @classmethod
+    def empty(cls, requirements: Sequence[Requirement]) -> WalkSummary:
+        return cls([LowestSlacks(requirement) for requirement in requirements])
+
+    def expand(self, block: Block, stage: CompiledLevel[Batch], batched: Batched) -> list[Block]:
+        """Take note of a block's round, and return the blocks that follow it."""
+        outcome = stage(block.state)
+        for probe, offset, varying in zip(stage.level.probes, stage.offsets, outcome.probed, strict=True):
+            if (lowest_slacks := self.lowest[probe.slack_set]).may_matter(offset, varying):
+                lowest_slacks.record(batched.settle(batched.add(offset, varying)), probe, block)
+        for index, share in outcome.shares.items():
+            self._add(index, batched.enclosure(batched.total(share)))
+        return [
+            Block(block.t + 1, state, block.prefixes, (*block.suffix, branch.actions[0]))
+            for branch, state in zip(stage.level.branches, outcome.children, strict=True)
+        ]
+
+    def absorb(self, other: WalkSummary) -> None:
+        for lowest_slacks, theirs in zip(self.lowest, other.lowest, strict=True):
+            lowest_slacks.absorb(theirs)
+        for index, value in other.means.items():
+            self._add(index, value)
+
+    def _add(self, index: int, value: Real) -> None:
+        self.means[index] = ROUGH.add(self.means.get(index, Fraction(0)), value)

@@ -1,0 +1,117 @@
+"""What a search asks, and how it is put to the tracer and to the checker."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Literal, TypeAlias
+
+from exp4_exact import Exp4, InputError, Instance, Matrix, Number
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.graph import GRAPH, variable
+from exp4_exact.arithmetic.node import Node
+from exp4_exact.config import algorithm_or_default
+from exp4_exact.errors import quoted
+from proofs_numeric.catalogue import exhibit_of, named
+from proofs_numeric.claims.claim import Claim, instance_claim
+from proofs_numeric.claims.rounds import History, Rounds
+from proofs_numeric.claims.scopes import Given
+from proofs_numeric.counterexamples.drafts import Drafts
+from proofs_numeric.counterexamples.float_claim import FloatClaim
+from proofs_numeric.counterexamples.space import RATES, Shape, Space
+from proofs_numeric.user_code import blamed_on_user
+
+Worst: TypeAlias = Literal["slack", "regret"] | None
+
+GREATEST_BUDGET = 3_600
+
+_NO_REGRET = instance_claim(lambda game: game.regret <= 0, name="regret")
+
+
+@dataclass(frozen=True)
+class Task:
+    """With `branches`, the claim or the algorithm looks at the numbers themselves, so no one trace serves a shape."""
+
+    claim: Claim
+    algorithm: Exp4
+    space: Space
+    worst: Worst
+    seed: int
+    budget: float
+    branches: bool = False
+
+    @classmethod
+    def read(
+        cls, claim: Claim | str, algorithm: Exp4 | None, worst: Any, seed: int, budget: float, rates: Any, **bounds: Any
+    ) -> Task:
+        claim = named(claim) if isinstance(claim, str) else claim
+        if not isinstance(claim, Claim):
+            raise InputError("expected a claim; put @history_claim, @path_claim or @instance_claim on the function")
+        algorithm = algorithm_or_default(algorithm)
+        if exhibit := exhibit_of(claim):
+            algorithm = exhibit.completed(algorithm)
+        if worst not in (None, "slack", "regret"):
+            raise InputError(f"worst: expected slack or regret, not {quoted(worst)}")
+        if worst == "slack" and not claim.slack:
+            raise InputError(f"worst: {claim.name} has no slack")
+        if not isinstance(seed, Integral) or seed < 0:
+            raise InputError(f"seed: expected a whole number that is not negative, not {quoted(seed)}")
+        if not isinstance(budget, int | float) or not 0 < budget <= GREATEST_BUDGET:
+            raise InputError(f"budget: expected seconds, above 0 and at most {GREATEST_BUDGET:,}, not {quoted(budget)}")
+        if algorithm.parameters.eta is not None and rates is not None:
+            raise InputError("give either eta or a range of eta, not both")
+        rates = (rates or RATES) if algorithm.parameters.eta is None else None
+        largest = Shape(8, 3, 3) if worst else Shape(20, 8, 16)
+        return cls(claim, algorithm, Space.read(**bounds, rates=rates, largest=largest), worst, seed, budget)
+
+    def seconds_for(self, shape: Shape) -> float:
+        """Roughly what a whole climb takes on one core. Work is planned with this, and never with a clock."""
+        return (0.04 + 0.006 * shape.size) * (2 if self.branches or self.worst else 1)
+
+    def instance(self, draft: Drafts) -> Instance:
+        """It carries each of the algorithm's parameters that a file can hold."""
+        given = vars(self.algorithm.parameters)
+        return draft.instance(**{key: value for key, value in given.items() if isinstance(value, Fraction | str)})
+
+    def model_of_shape(self, shape: Shape) -> FloatClaim:
+        """Its unknowns are in the order of `Drafts.values`."""
+        unknowns: list[Node] = []
+
+        def unknown(sign: signs.Sign = signs.NONNEGATIVE) -> Number:
+            unknowns.append(variable(Given(len(unknowns)), sign))
+            return Number(GRAPH, unknowns[-1])
+
+        eta, fixed = unknown(signs.POSITIVE), self.space.fixed_advice(shape)
+        rows = range(1 if fixed else 1 + shape.M)
+        table = [[[unknown() for _ in range(shape.k)] for _ in rows] for _ in range(shape.n)]
+        with blamed_on_user("the algorithm"):
+            rule = self.algorithm.with_parameters(eta=eta if self.space.rates else None).rule(*shape)
+        rounds = _QuickRounds(rule, [rows[0] for rows in table], [Matrix(fixed or rows[1:]) for rows in table])
+        return FloatClaim(self._guiding_claim, rounds, unknowns)
+
+    def model_of_draft(self, draft: Drafts) -> FloatClaim:
+        instance = self.instance(draft)
+        with blamed_on_user("the algorithm"):
+            rule = self.algorithm.rule_for(instance)
+        return FloatClaim(self._guiding_claim, _QuickRounds.of(rule, instance), [])
+
+    @property
+    def _guiding_claim(self) -> Claim:
+        return _NO_REGRET if self.worst == "regret" else self.claim
+
+
+class _QuickRounds(Rounds):
+    """Rounds that prove nothing on the way. The checker has the last word on all that is assumed here."""
+
+    @cached_property
+    def Q(self) -> list[Node]:
+        return [variable(("weight", m), signs.POSITIVE) for m in range(self.rule.M)]
+
+    def refuse_memory(self, first_result: Sequence[Node], again: Callable[[History], Sequence[Node]]) -> None:
+        pass
+
+    def _can_be_played(self, probability: Node) -> bool:
+        return bool(probability.sign & signs.POSITIVE)
