@@ -8,12 +8,13 @@ from fractions import Fraction
 from os import PathLike
 from typing import Any
 
-from exp4_exact import files
 from exp4_exact.errors import InputError, quoted
 from exp4_exact.parameters import Parameters
+from exp4_exact.reading.data_files import MOST_NUMBERS, read_table
 from exp4_exact.reading.literals import as_text
 from exp4_exact.reading.rows import Advice, Row, checked_count, entries_of, matrices_by_place, read_advice, read_rewards
 from exp4_exact.writing.decimals import written
+from exp4_exact.writing.destination import write_table
 from exp4_exact.writing.display import Displayed, Sheet, Table, headline
 
 KEYS = ("rewards", "advice", "eta", "variant", "gamma", "delta")
@@ -50,8 +51,8 @@ class Instance(Displayed):
         matrices = matrices_by_place(advice, len(rounds))
         first_matrix = next(iter(matrices.values()))
         M = checked_count(entries_of(first_matrix, "advice", "a row for each expert"), "advice", "experts")
-        if (len(rounds) + len(matrices) * M) * k > files.MOST_NUMBERS:
-            raise InputError(f"the instance has more than {files.MOST_NUMBERS:,} numbers")
+        if (len(rounds) + len(matrices) * M) * k > MOST_NUMBERS:
+            raise InputError(f"the instance has more than {MOST_NUMBERS:,} numbers")
 
         read = [read_advice(matrix, M, k, place) for place, matrix in matrices.items()]
         vars(self).update(
@@ -89,7 +90,7 @@ class Instance(Displayed):
     def load(cls, path: str | PathLike[str]) -> Instance:
         """Read a JSON or TOML file."""
         try:
-            return cls.from_dict(files.read_table(path))
+            return cls.from_dict(read_table(path))
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
@@ -116,7 +117,7 @@ class Instance(Displayed):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file whose name ends in .json or .toml."""
-        files.write_table(path, self.to_dict())
+        write_table(path, self.to_dict())
 
     def sheet(self) -> Sheet:
         columns = ["round", "rewards", *(f"expert {m}" for m in range(self.M))]

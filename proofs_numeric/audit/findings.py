@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from exp4_exact.files import whole_file
+from exp4_exact.writing.destination import whole_file
 from proofs_numeric.audit.recorder import as_line
 from proofs_numeric.audit.records import Record
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from exp4_exact.description import Description
-from exp4_exact.files import check_destination, whole_file
+from exp4_exact.writing.destination import check_destination, whole_file
 from exp4_exact.writing.display import Cell, Displayed, Marked, Sheet, Tone, headline
 from proofs_numeric.audit.findings import Finding
 from proofs_numeric.audit.rounding import Rounding

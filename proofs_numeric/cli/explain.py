@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from exp4_exact.files import check_destination
+from exp4_exact.writing.destination import check_destination
 from proofs_numeric import explanation
 from proofs_numeric.checker.options import DIGITS
 from proofs_numeric.checker.report import EXIT_CODES

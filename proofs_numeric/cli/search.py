@@ -4,8 +4,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from exp4_exact import InputError, files
+from exp4_exact import InputError
 from exp4_exact.errors import quoted
+from exp4_exact.reading.data_files import SUFFIXES
+from exp4_exact.writing.destination import check_destination
 from proofs_numeric import catalogue, counterexamples
 from proofs_numeric.checker.report import EXIT_CODES
 from proofs_numeric.claims.claim import Claim
@@ -48,7 +50,7 @@ def search(
 ) -> None:
     """Look for a counterexample to a claim. Exits 1 with one, and 3 without: an empty search proves nothing."""
     if output:
-        files.check_destination(output, files.SUFFIXES)
+        check_destination(output, SUFFIXES)
     bounds: dict[str, Any] = {"n": _sizes(n, "n"), "k": _sizes(k, "k"), "M": _sizes(M, "M"), "worst": worst}
     bounds |= {"advice": _rows(advice), "eta_range": eta_range and eta_range.split(".."), "binary": binary}
     with working() as progress:

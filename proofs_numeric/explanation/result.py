@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from exp4_exact import Exp4, Instance, Real
-from exp4_exact.files import check_destination, whole_file
 from exp4_exact.progress import Progress, silent
 from exp4_exact.writing.decimals import as_json
+from exp4_exact.writing.destination import check_destination, whole_file
 from exp4_exact.writing.display import Displayed, Sheet, as_html
 from proofs_numeric.checker.report import Report, Verdict
 from proofs_numeric.explanation import terminal

@@ -11,8 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exp4_exact import Exp4, InputError, Instance, files, lecture
+from exp4_exact import Exp4, InputError, Instance, lecture
 from exp4_exact.reading.literals import as_text, rational
+from exp4_exact.writing.destination import whole_file
 
 JSON = '{"eta": "1/4",\n"rewards": [[1, 0.1], [0.5, "2/3"]],\n"advice": [[1, 0], [0.125, 0.875]]}\n'
 TOML = 'eta = "1/4"\nrewards = [[1, 0.1], [0.5, "2/3"]]\nadvice = [[1, 0], [0.125, 0.875]]\n'
@@ -96,7 +97,7 @@ def test_a_file_that_could_not_be_read_back_is_not_written(tmp_path):
 @pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(28, "No space left on device")])
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, error):
     def write_half():
-        with files.whole_file(path) as file:
+        with whole_file(path) as file:
             file.write("new")
             raise error
 

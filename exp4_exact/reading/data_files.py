@@ -1,14 +1,12 @@
-"""Reading and writing data files. Nothing read is executed, and nothing is left half written."""
+"""Reading JSON and TOML files, of a bounded size."""
 
 import json
 import os
 import re
-import secrets
 import tomllib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from exp4_exact.errors import InputError, quoted
 
@@ -23,7 +21,7 @@ _LONG_DOTTED_KEY = re.compile(r"""(?:\.[ \t]*[\w"'-]++[ \t]*){100}""")  # tomlli
 
 def read_table(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The keys and values of a JSON or TOML file. Decimals stay text, so that none is rounded."""
-    kind = _kind(path)
+    kind = kind_of(path)
     try:
         with open(path, "rb") as file:
             content = file.read(MOST_MEBIBYTES[kind] * 2**20 + 1)
@@ -47,48 +45,7 @@ def read_table(path: str | os.PathLike[str]) -> dict[str, Any]:
     return table
 
 
-def write_table(path: str | os.PathLike[str], table: dict[str, Any]) -> None:
-    """Write a line a key. Lists of integers and plain strings are spelled alike in JSON and TOML."""
-    check_destination(path, SUFFIXES)
-    if (kind := _kind(path)) == "TOML":
-        text = "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items())
-    else:
-        text = "{\n" + ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in table.items()) + "\n}\n"
-    if len(text) > MOST_MEBIBYTES[kind] * 2**20:
-        raise InputError(f"{path}: not written, as {kind} of more than {MOST_MEBIBYTES[kind]} MiB cannot be read back")
-    with whole_file(path) as file:
-        file.write(text)
-
-
-def check_destination(path: str | os.PathLike[str], suffixes: Sequence[str]) -> None:
-    """A slip in the name must neither replace a file of another kind, nor come to light only after long work."""
-    if Path(path).suffix.lower() not in suffixes:
-        raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}")
-    if not os.path.isdir(folder := Path(path).parent):
-        raise InputError(f"{path}: cannot be written: there is no folder {folder}")
-
-
-@contextmanager
-def whole_file(path: str | os.PathLike[str]) -> Iterator[TextIO]:
-    """Open a text file for writing. It takes the place of `path` only once it is complete."""
-    target = Path(os.path.realpath(path))
-    draft = target.parent / f".{secrets.token_hex(6)}.part"
-    try:
-        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-            raise InputError(f"{path}: cannot be written: it is read-only, or not a regular file")
-        with open(draft, "x", encoding="utf-8", newline="") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            yield file
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-
-
-def _kind(path: str | os.PathLike[str]) -> str:
+def kind_of(path: str | os.PathLike[str]) -> str:
     return "TOML" if Path(path).suffix.lower() == ".toml" else "JSON"
 
 
