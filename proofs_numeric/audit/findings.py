@@ -9,8 +9,8 @@ from enum import StrEnum
 from typing import Any
 
 from exp4_exact.writing.destination import whole_file
-from proofs_numeric.audit.recorder import as_line
-from proofs_numeric.audit.records import Record
+from proofs_numeric.audit.logs.file_formats import Record
+from proofs_numeric.audit.logs.recorder import as_line
 
 
 class Kind(StrEnum):

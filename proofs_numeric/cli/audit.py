@@ -42,8 +42,8 @@ def audit(
 ) -> None:
     """Audit floating-point code against the exact algorithm. Parameters that are left out are fitted."""
     from proofs_numeric.audit import audit_live, audit_log, with_saved_logs
-    from proofs_numeric.audit.live import HORIZON
-    from proofs_numeric.audit.report import SUFFIXES
+    from proofs_numeric.audit.audit_report import SUFFIXES
+    from proofs_numeric.audit.live.live_audit import HORIZON
 
     if output:
         check_destination(output, SUFFIXES)

@@ -9,8 +9,8 @@ from float_bandits import Bandit, logged, made, stated
 
 from exp4_exact import Exp4, sqrt
 from proofs_numeric.audit import audit_log
-from proofs_numeric.audit.log import Log
-from proofs_numeric.audit.sampler import SamplerTest
+from proofs_numeric.audit.logs.log_reader import Log
+from proofs_numeric.audit.replay.sampler_bets import SamplerTest
 
 VARIANTS = {"exp4": 0, "ix": 0.05, "auer": 0.2, "exp4p": 0.2}
 STYLES = ("losses", "rewards", "log", "normalised")

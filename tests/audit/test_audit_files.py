@@ -11,7 +11,7 @@ from float_bandits import Bandit, DoubledFrom, logged, made
 
 from exp4_exact import Exp4, InputError
 from proofs_numeric.audit import Recorder, audit_log
-from proofs_numeric.audit.printing import Printing
+from proofs_numeric.audit.logs.printed_precision import Printing
 
 GOOD, BAD = (logged(kind, 40, k=3, M=2) for kind in (Bandit, made(DoubledFrom, start=30)))
 

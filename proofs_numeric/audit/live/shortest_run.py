@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from proofs_numeric.audit.examination import Examination
 from proofs_numeric.audit.findings import Finding, Kind, Reproduction
-from proofs_numeric.audit.game import Game
-from proofs_numeric.audit.model import Model
-from proofs_numeric.audit.records import Record
-from proofs_numeric.audit.scenarios import Scenario
+from proofs_numeric.audit.live.adapter_run import Game
+from proofs_numeric.audit.live.scenarios import Scenario
+from proofs_numeric.audit.logs.file_formats import Record
+from proofs_numeric.audit.replay.log_replay import Examination
+from proofs_numeric.audit.replay.model import Model
 
 MOST_TRIES, MOST_ROUNDS = 60, 20_000
 

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from exp4_exact.arithmetic.batch import TINY
 from exp4_exact.errors import InputError, quoted
-from proofs_numeric.audit.block import Array, Bounds
+from proofs_numeric.audit.logs.round_block import Array, Bounds
 
 DTYPES = ("float64", "float32")
 OWN_UNIT = 2.0**-53  # The replay's own sums are in float64.

@@ -13,17 +13,17 @@ from exp4_exact.config import algorithm_or_default
 from exp4_exact.progress import Progress, silent
 from exp4_exact.variants import VARIANTS
 from exp4_exact.writing.decimals import counted
-from proofs_numeric.audit.diagnosis import CONFIRMING_ROUNDS, diagnosed
-from proofs_numeric.audit.examination import Examination
+from proofs_numeric.audit.audit_report import AuditReport
+from proofs_numeric.audit.diagnosis.candidate_models import Readings, likely_roundings
+from proofs_numeric.audit.diagnosis.causes import CONFIRMING_ROUNDS, diagnosed
 from proofs_numeric.audit.findings import Finding, Kind
-from proofs_numeric.audit.log import Log, Source
-from proofs_numeric.audit.model import Model
-from proofs_numeric.audit.printing import FULL
-from proofs_numeric.audit.readings import Readings, likely_roundings
-from proofs_numeric.audit.replay import clears
-from proofs_numeric.audit.report import AuditReport
-from proofs_numeric.audit.rounding import SINGLE, Rounding, rounding_in
-from proofs_numeric.audit.scene import Scene
+from proofs_numeric.audit.logs.log_reader import Log, Source
+from proofs_numeric.audit.logs.printed_precision import FULL
+from proofs_numeric.audit.replay.allowance import SINGLE, Rounding, rounding_in
+from proofs_numeric.audit.replay.fault_context import Scene
+from proofs_numeric.audit.replay.interval_replay import clears
+from proofs_numeric.audit.replay.log_replay import Examination
+from proofs_numeric.audit.replay.model import Model
 
 MIXED_PRECISION = (
     "the errors are too large for float64 and right for float32; state the dtype of the least precise step"

@@ -12,13 +12,13 @@ import numpy as np
 from exp4_exact import maximum
 from exp4_exact.formula.vector import Vector
 from exp4_exact.round import Round
-from proofs_numeric.audit.block import Block, Bounds
+from proofs_numeric.audit.diagnosis.parameter_fit import fitted
 from proofs_numeric.audit.findings import Finding, Kind
-from proofs_numeric.audit.fit import fitted
-from proofs_numeric.audit.formulas import Formulas, unknown
-from proofs_numeric.audit.model import Model
-from proofs_numeric.audit.replay import State, Stretch, clears
-from proofs_numeric.audit.scene import RARE, Scene
+from proofs_numeric.audit.logs.round_block import Block, Bounds
+from proofs_numeric.audit.replay.fault_context import RARE, Scene
+from proofs_numeric.audit.replay.interval_replay import State, Stretch, clears
+from proofs_numeric.audit.replay.model import Model
+from proofs_numeric.audit.replay.round_formulas import Formulas, unknown
 
 CONFIRMING_ROUNDS = 8
 MOST_SUSPECTS = 8

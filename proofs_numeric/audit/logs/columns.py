@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from exp4_exact.errors import InputError, quoted
-from proofs_numeric.audit.block import Array
-from proofs_numeric.audit.records import Numbered, Record, field_of
+from proofs_numeric.audit.logs.file_formats import Numbered, Record, field_of
+from proofs_numeric.audit.logs.round_block import Array
 
 Table = dict[str, Array]  # Each field, and the "line" that each round is on.
 

@@ -8,9 +8,9 @@ from itertools import islice, product
 import numpy as np
 
 from exp4_exact.variants import no_mixing
-from proofs_numeric.audit.block import Array
-from proofs_numeric.audit.game import Game
-from proofs_numeric.audit.model import Model
+from proofs_numeric.audit.live.adapter_run import Game
+from proofs_numeric.audit.logs.round_block import Array
+from proofs_numeric.audit.replay.model import Model
 
 Scenario = Callable[[Game], None]
 

@@ -7,7 +7,7 @@ import os
 from typing import Any, Self
 
 from exp4_exact.errors import InputError
-from proofs_numeric.audit.records import Record
+from proofs_numeric.audit.logs.file_formats import Record
 
 
 class Recorder:

@@ -19,20 +19,20 @@ from exp4_exact import Exp4, InputError
 from exp4_exact.config import algorithm_or_default
 from exp4_exact.progress import Progress, silent
 from exp4_exact.writing.decimals import counted
-from proofs_numeric.audit.block import Shape
-from proofs_numeric.audit.diagnosis import diagnosed
-from proofs_numeric.audit.examination import Examination
+from proofs_numeric.audit.audit_report import AuditReport
+from proofs_numeric.audit.diagnosis.causes import diagnosed
 from proofs_numeric.audit.findings import Finding, Kind
-from proofs_numeric.audit.game import Adapter, Game, GameOver, settings_of
-from proofs_numeric.audit.judgement import Judgement
-from proofs_numeric.audit.log import MOST_ACTIONS_OR_EXPERTS
-from proofs_numeric.audit.model import Model
-from proofs_numeric.audit.report import AuditReport
-from proofs_numeric.audit.rounding import DOUBLE, Rounding, rounding_in
-from proofs_numeric.audit.scenarios import Scenario, hard_scenarios, random_rounds
-from proofs_numeric.audit.scene import Scene
-from proofs_numeric.audit.shrinking import reproduced
-from proofs_numeric.audit.tally import Tally
+from proofs_numeric.audit.live.adapter_run import Adapter, Game, GameOver, settings_of
+from proofs_numeric.audit.live.scenarios import Scenario, hard_scenarios, random_rounds
+from proofs_numeric.audit.live.shortest_run import reproduced
+from proofs_numeric.audit.log_audit import Judgement
+from proofs_numeric.audit.logs.log_reader import MOST_ACTIONS_OR_EXPERTS
+from proofs_numeric.audit.logs.round_block import Shape
+from proofs_numeric.audit.replay.allowance import DOUBLE, Rounding, rounding_in
+from proofs_numeric.audit.replay.error_summary import Tally
+from proofs_numeric.audit.replay.fault_context import Scene
+from proofs_numeric.audit.replay.log_replay import Examination
+from proofs_numeric.audit.replay.model import Model
 
 HORIZON, LEAST_HORIZON, MOST_HORIZON = 60_000, 10, 10**6
 

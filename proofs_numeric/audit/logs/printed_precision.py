@@ -7,7 +7,7 @@ rows with a digit fewer than others. This covers fixed decimals and significant 
 
 import numpy as np
 
-from proofs_numeric.audit.block import Array
+from proofs_numeric.audit.logs.round_block import Array
 
 FULL = 14  # Digits past these are not counted. Many tools print 15, and some read back only as many.
 SHORT_FLOAT32 = 7  # Digits that survive being stored as a float32.

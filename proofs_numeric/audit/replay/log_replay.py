@@ -6,13 +6,13 @@ from functools import cached_property, reduce
 from itertools import islice
 from operator import add
 
-from proofs_numeric.audit.block import Block
 from proofs_numeric.audit.findings import Finding, Kind
-from proofs_numeric.audit.model import Model
-from proofs_numeric.audit.replay import Stretch, replayed
-from proofs_numeric.audit.sampler import SamplerTest, before_the_draw
-from proofs_numeric.audit.scene import Scene
-from proofs_numeric.audit.tally import VAGUE, Tally
+from proofs_numeric.audit.logs.round_block import Block
+from proofs_numeric.audit.replay.error_summary import VAGUE, Tally
+from proofs_numeric.audit.replay.fault_context import Scene
+from proofs_numeric.audit.replay.interval_replay import Stretch, replayed
+from proofs_numeric.audit.replay.model import Model
+from proofs_numeric.audit.replay.sampler_bets import SamplerTest, before_the_draw
 
 MOST_VAGUE = 0.1  # The share of rounds.
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from proofs_numeric.audit.block import Block
 from proofs_numeric.audit.findings import Finding, Kind
-from proofs_numeric.audit.model import Model
-from proofs_numeric.audit.replay import State, Stretch, clears, replayed
+from proofs_numeric.audit.logs.round_block import Block
+from proofs_numeric.audit.replay.interval_replay import State, Stretch, clears, replayed
+from proofs_numeric.audit.replay.model import Model
 
 SCENE_ROUNDS = 128  # On each side of the fault.
 RARE = 0.2  # Of the uniform probability.

@@ -15,9 +15,9 @@ from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.description import Description
 from exp4_exact.round import Rate, Rule, Setting
 from exp4_exact.variants import anytime
-from proofs_numeric.audit.block import Block, Bounds, Shape
-from proofs_numeric.audit.formulas import Formulas, unknown
-from proofs_numeric.audit.rounding import Rounding
+from proofs_numeric.audit.logs.round_block import Block, Bounds, Shape
+from proofs_numeric.audit.replay.allowance import Rounding
+from proofs_numeric.audit.replay.round_formulas import Formulas, unknown
 
 Span = tuple[float, float]
 

@@ -15,10 +15,10 @@ from functools import cached_property
 import numpy as np
 
 from exp4_exact.variants import no_mixing, uniform_mixing
-from proofs_numeric.audit.block import Array, Block, Bounds, first
-from proofs_numeric.audit.gaps import behind_leader, carried, widths
-from proofs_numeric.audit.model import Model
-from proofs_numeric.audit.narrowing import Narrowing
+from proofs_numeric.audit.logs.round_block import Array, Block, Bounds, first
+from proofs_numeric.audit.replay.model import Model
+from proofs_numeric.audit.replay.narrowing import Narrowing
+from proofs_numeric.audit.replay.ratio_bounds import behind_leader, carried, widths
 
 SHARP = 1e-7  # Weights that are known this well need no narrowing.
 MOST_PASSES = 12

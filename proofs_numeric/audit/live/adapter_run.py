@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from exp4_exact.errors import InputError
-from proofs_numeric.audit.block import Array, Shape
-from proofs_numeric.audit.log import Log
-from proofs_numeric.audit.printing import FULL
-from proofs_numeric.audit.rounding import DOUBLE, SINGLE, Rounding
+from proofs_numeric.audit.logs.log_reader import Log
+from proofs_numeric.audit.logs.printed_precision import FULL
+from proofs_numeric.audit.logs.round_block import Array, Shape
+from proofs_numeric.audit.replay.allowance import DOUBLE, SINGLE, Rounding
 
 Adapter = Callable[..., Any]
 

@@ -10,8 +10,8 @@ from exp4_exact.description import Description
 from exp4_exact.writing.destination import check_destination, whole_file
 from exp4_exact.writing.display import Cell, Displayed, Marked, Sheet, Tone, headline
 from proofs_numeric.audit.findings import Finding
-from proofs_numeric.audit.rounding import Rounding
-from proofs_numeric.audit.tally import Point
+from proofs_numeric.audit.replay.allowance import Rounding
+from proofs_numeric.audit.replay.error_summary import Point
 
 Verdict = Literal["consistent", "inconsistent", "undecided"]
 
@@ -68,7 +68,7 @@ class AuditReport(Displayed):
 
     def save(self, path: str | os.PathLike[str], *, command: str = "AuditReport.save") -> None:
         """Write a web page that needs no network, with the error and the allowance plotted by round."""
-        from proofs_numeric.audit.page import page
+        from proofs_numeric.audit.audit_page import page
 
         check_destination(path, SUFFIXES)
         with whole_file(path) as file:

@@ -8,7 +8,7 @@ pass is sound, and a few passes get nearly all that going round by round would.
 
 import numpy as np
 
-from proofs_numeric.audit.block import Array, Bounds
+from proofs_numeric.audit.logs.round_block import Array, Bounds
 
 
 def carried(start: Array, growth: Array, seen: Array | None = None) -> Array:

@@ -8,12 +8,12 @@ from operator import add
 import numpy as np
 
 from exp4_exact import Exp4, InputError
-from proofs_numeric.audit.block import Block, first
-from proofs_numeric.audit.examination import Examination
-from proofs_numeric.audit.fit import fitted
-from proofs_numeric.audit.log import Log
-from proofs_numeric.audit.model import Model, models
-from proofs_numeric.audit.rounding import DOUBLE, SINGLE, Rounding
+from proofs_numeric.audit.diagnosis.parameter_fit import fitted
+from proofs_numeric.audit.logs.log_reader import Log
+from proofs_numeric.audit.logs.round_block import Block, first
+from proofs_numeric.audit.replay.allowance import DOUBLE, SINGLE, Rounding
+from proofs_numeric.audit.replay.log_replay import Examination
+from proofs_numeric.audit.replay.model import Model, models
 
 MOST_FITTED_BLOCKS = 16
 FLOAT32_DIGITS = 9  # No more are needed to print a float32, so no more can show that a number is one.

@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from exp4_exact.variants import uniform_mixing
-from proofs_numeric.audit.block import Array, Block
-from proofs_numeric.audit.model import Model
-from proofs_numeric.audit.replay import State, Stretch
+from proofs_numeric.audit.logs.round_block import Array, Block
+from proofs_numeric.audit.replay.interval_replay import State, Stretch
+from proofs_numeric.audit.replay.model import Model
 
 MOST_STEPS = 24
 PATIENCE = 5  # A search that has not halved its worst error in so many steps is going nowhere.

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from proofs_numeric.audit.block import Array, Block, Bounds
-from proofs_numeric.audit.gaps import behind_leader, carried, widths
+from proofs_numeric.audit.logs.round_block import Array, Block, Bounds
+from proofs_numeric.audit.replay.ratio_bounds import behind_leader, carried, widths
 
 MOST_PASSES, MOST_VOTES = 16, 4
 FEW_EXPERTS = 3

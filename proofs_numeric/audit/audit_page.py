@@ -1,7 +1,7 @@
 """An audit's report as a web page."""
 
-from proofs_numeric.audit.report import TONES, AuditReport
-from proofs_numeric.audit.rounding import Rounding
+from proofs_numeric.audit.audit_report import TONES, AuditReport
+from proofs_numeric.audit.replay.allowance import Rounding
 from proofs_numeric.pages import environment
 from proofs_numeric.pages.plot import Axis, Line, Mark, Plot
 

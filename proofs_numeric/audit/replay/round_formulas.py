@@ -17,7 +17,7 @@ from exp4_exact.errors import FormulaError
 from exp4_exact.formula.number import Number, Scalar
 from exp4_exact.formula.vector import Matrix, Vector
 from exp4_exact.round import Round, Rule, Setting
-from proofs_numeric.audit.block import Array, Bounds
+from proofs_numeric.audit.logs.round_block import Array, Bounds
 
 EXP_ROUNDINGS = 8
 

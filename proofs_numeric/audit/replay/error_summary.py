@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from proofs_numeric.audit.block import Array
-from proofs_numeric.audit.replay import Stretch
+from proofs_numeric.audit.logs.round_block import Array
+from proofs_numeric.audit.replay.interval_replay import Stretch
 
 MOST_POINTS = 400
 TELLING = 20  # A probability that has moved by this many allowances shows how the update works.

@@ -7,7 +7,7 @@ adapts and however long the log is, so the first round at which it does can be n
 
 import numpy as np
 
-from proofs_numeric.audit.block import Array, Block, Bounds, first
+from proofs_numeric.audit.logs.round_block import Array, Block, Bounds, first
 
 FALSE_ALARM_RATE = 1e-6
 STAKES = np.array([0.01, 0.04, 0.15, 0.5, 0.95])[:, None, None]

@@ -15,10 +15,10 @@ import numpy as np
 
 from exp4_exact.errors import InputError
 from exp4_exact.progress import Progress, silent
-from proofs_numeric.audit.block import Array, Block, Bounds, Shape, around
-from proofs_numeric.audit.columns import CHUNK, Columns, Table, refuse
-from proofs_numeric.audit.printing import FULL, Printing
-from proofs_numeric.audit.records import Numbered, Record, read_records
+from proofs_numeric.audit.logs.columns import CHUNK, Columns, Table, refuse
+from proofs_numeric.audit.logs.file_formats import Numbered, Record, read_records
+from proofs_numeric.audit.logs.printed_precision import FULL, Printing
+from proofs_numeric.audit.logs.round_block import Array, Block, Bounds, Shape, around
 
 Source = str | os.PathLike[str] | Iterable[Record]
 

@@ -1,0 +1,1 @@
+"""Driving running code through hard scenarios."""

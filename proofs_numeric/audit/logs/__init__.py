@@ -1,0 +1,1 @@
+"""Reading and writing logs: from files and columns to arrays of rounds, with their printed precision."""
