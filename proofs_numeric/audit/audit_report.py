@@ -11,7 +11,7 @@ from exp4_exact.writing.destination import check_destination, whole_file
 from exp4_exact.writing.display import Cell, Displayed, Marked, Sheet, Tone, headline
 from proofs_numeric.audit.findings import Finding
 from proofs_numeric.audit.replay.allowance import Rounding
-from proofs_numeric.audit.replay.error_summary import Point
+from proofs_numeric.audit.replay.error_summary import ErrorPoint
 
 Verdict = Literal["consistent", "inconsistent", "undecided"]
 
@@ -38,8 +38,8 @@ class AuditReport(Displayed):
     findings: tuple[Finding, ...]
     matches_instead: Description | None
     doubt: str | None
-    worst: Point | None
-    series: tuple[Point, ...]
+    worst: ErrorPoint | None
+    series: tuple[ErrorPoint, ...]
     notes: tuple[str, ...] = ()
 
     @property

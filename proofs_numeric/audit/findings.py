@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any
 
 from exp4_exact.writing.destination import whole_file
-from proofs_numeric.audit.logs.file_formats import Record
+from proofs_numeric.audit.logs.file_formats import LogRecord
 from proofs_numeric.audit.logs.recorder import as_line
 
 
@@ -48,7 +48,7 @@ class Reproduction:
 
     scenario: str
     log10_probability: float
-    records: tuple[Record, ...] = field(repr=False)
+    records: tuple[LogRecord, ...] = field(repr=False)
     path: str | None = None
 
     @property

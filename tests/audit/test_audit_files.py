@@ -11,7 +11,7 @@ from float_bandits import Bandit, DoubledFrom, logged, made
 
 from exp4_exact import Exp4, InputError
 from proofs_numeric.audit import Recorder, audit_log
-from proofs_numeric.audit.logs.printed_precision import Printing
+from proofs_numeric.audit.logs.printed_precision import PrintedPrecision
 
 GOOD, BAD = (logged(kind, 40, k=3, M=2) for kind in (Bandit, made(DoubledFrom, start=30)))
 
@@ -121,7 +121,7 @@ def test_actions_that_could_count_from_either_0_or_1_are_tried_both_ways():
 def test_the_slack_covers_what_printing_did(printed):
     truth = np.random.default_rng(0).random(3000) ** np.repeat([1, 10, 100], 1000)
     values = np.array([printed(x) for x in truth.tolist()])
-    slack = Printing().slack(values)
+    slack = PrintedPrecision().slack(values)
     assert (abs(values - truth) <= slack + 6e-8 * values * (values == values.astype(np.float32))).all()
     assert np.median(slack[:1000]) < 5 * np.median(abs(values - truth)[:1000]) + 1e-14
 

@@ -10,9 +10,9 @@ import numpy as np
 from exp4_exact import Exp4, InputError
 from proofs_numeric.audit.diagnosis.parameter_fit import fitted
 from proofs_numeric.audit.logs.log_reader import Log
-from proofs_numeric.audit.logs.round_block import Block, first
+from proofs_numeric.audit.logs.round_block import RoundBlock, first
 from proofs_numeric.audit.replay.allowance import DOUBLE, SINGLE, Rounding
-from proofs_numeric.audit.replay.log_replay import Examination
+from proofs_numeric.audit.replay.log_replay import LogReplay
 from proofs_numeric.audit.replay.model import Model, models
 
 MOST_FITTED_BLOCKS = 16
@@ -22,25 +22,25 @@ FLOAT32_DIGITS = 9  # No more are needed to print a float32, so no more can show
 def likely_roundings(log: Log) -> list[Rounding]:
     """What the logged probabilities suggest, the likeliest first."""
     log.head()
-    if log.printing.digits <= FLOAT32_DIGITS:
+    if log.precision.digits <= FLOAT32_DIGITS:
         return [DOUBLE, SINGLE]
-    return [SINGLE if log.printing.may_be_float32 else DOUBLE]
+    return [SINGLE if log.precision.may_be_float32 else DOUBLE]
 
 
-class Readings:
+class CandidateModels:
     """Trying a reading sets the log's `first_action` to suit it."""
 
     def __init__(self, log: Log, n: int | None, roundings: Sequence[Rounding]):
         self._log, self._n, self.roundings = log, n, roundings
 
-    def best(self, algorithm: Exp4, fit: bool) -> Examination:
+    def best(self, algorithm: Exp4, fit: bool) -> LogReplay:
         """The first reading that matches, or else the one that matches longest."""
         tried = []
         for model in self.of(algorithm, fit):
-            examination = Examination(model, self._log.blocks())
-            if examination.reach == np.inf:
-                return examination
-            tried.append((examination, self._log.first_action))
+            log_replay = LogReplay(model, self._log.blocks())
+            if log_replay.reach == np.inf:
+                return log_replay
+            tried.append((log_replay, self._log.first_action))
         # A coarser dtype always lasts a little longer; it is the better reading only if it lasts far longer.
         best, self._log.first_action = max(
             tried, key=lambda each: (each[0].reach + 1) * (2 if each[0].model.rounding == self.roundings[0] else 1)
@@ -75,5 +75,5 @@ class Readings:
         return found, explains
 
 
-def _sound(block: Block) -> Block:
+def _sound(block: RoundBlock) -> RoundBlock:
     return block[: first(block.is_broken)]

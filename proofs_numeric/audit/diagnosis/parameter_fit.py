@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from exp4_exact.variants import uniform_mixing
-from proofs_numeric.audit.logs.round_block import Array, Block
-from proofs_numeric.audit.replay.interval_replay import State, Stretch
+from proofs_numeric.audit.logs.round_block import Array, RoundBlock
+from proofs_numeric.audit.replay.interval_replay import ReplayedRounds, StateBounds
 from proofs_numeric.audit.replay.model import Model
 
 MOST_STEPS = 24
@@ -23,12 +23,12 @@ _LIMITS = {"eta": (0, 1e9), "gamma": (0, 1e9), "confidence": (0.5, 50), "floor":
 _RESTARTS: tuple[dict[str, float], ...] = ({}, {"eta": 0.01}, {"eta": 0.3, "gamma": 0.4}, {"eta": 1e-3, "gamma": 1e-3})
 
 
-def fitted(model: Model, block: Block, start: State | None = None, *, all_of: int = 0) -> tuple[Model, bool]:
+def fitted(model: Model, block: RoundBlock, start: StateBounds | None = None, *, all_of: int = 0) -> tuple[Model, bool]:
     """The model with its free parameters fitted, and whether it explains all the rounds that it tried.
 
     A fit that cannot explain `all_of` the first so many rounds is given up at once.
     """
-    start = start or State.initial(model.rule.M)
+    start = start or StateBounds.initial(model.rule.M)
     best, good, bad = replace(model, bounds={}), 0, len(block) + 1
     while model.fitted and good + 1 < bad and bad > min(all_of, len(block)):
         rounds = min(4 * good or 2, len(block)) if bad > len(block) else (good + bad) // 2
@@ -46,19 +46,19 @@ def fitted(model: Model, block: Block, start: State | None = None, *, all_of: in
     return best, bad > len(block)
 
 
-def _solved(model: Model, start: State, block: Block, theta: Array) -> Model | None:
+def _solved(model: Model, start: StateBounds, block: RoundBlock, theta: Array) -> Model | None:
     is_eta = np.array(model.fitted) == "eta"
     is_mixed = model.rule.variant.mixing is uniform_mixing
     limits = _LIMITS | ({"gamma": (0, 1 - 1e-9)} if is_mixed else {})
     floor, ceiling = np.transpose([limits[name] for name in model.fitted])
-    printing = block.slack / (block.logged - block.slack).clip(0)
+    precision = block.slack / (block.logged - block.slack).clip(0)
     worst: list[float] = []
     for _ in range(MOST_STEPS):
         exact, spread = _forecast(_at(model, theta), start, block)
         nudges = np.diag(1e-6 * np.maximum(theta, np.where(is_eta, 0, 1e-4)))
         changes = np.stack([_forecast(_at(model, theta + nudge), start, block)[0] - exact for nudge in nudges], -1)
         changes[abs(changes) < 2.0**-48] = 0  # That is the replay's own rounding.
-        allowance = spread + printing
+        allowance = spread + precision
         usable = (allowance < USABLE) & np.isfinite(changes).all(-1)
         jacobian = changes[usable] / nudges.sum(0) / allowance[usable, None]
         errors = (np.log(block.logged) - exact)[usable] / allowance[usable]
@@ -71,7 +71,7 @@ def _solved(model: Model, start: State, block: Block, theta: Array) -> Model | N
             step[0] = np.clip(step[0] * (1 - theta[1]) / (1 - theta[1] - step[1]), -0.9 * theta[0], 10 * theta[0])
         theta = theta + step
     inverse, leverage, is_resolved = _least_squares(jacobian)
-    if (abs(errors) > 1 + leverage).any() or 2 * usable.sum() < (printing < USABLE).sum():
+    if (abs(errors) > 1 + leverage).any() or 2 * usable.sum() < (precision < USABLE).sum():
         return None
     radius = np.where(is_resolved, MARGIN * abs(inverse).sum(1) + 1e-15 * theta, np.inf)
     bounds = {}
@@ -99,9 +99,9 @@ def _at(model: Model, theta: Array) -> Model:
     return model.with_parameters(**{name: (x, x) for name, x in zip(model.fitted, theta, strict=True)})
 
 
-def _forecast(model: Model, start: State, block: Block) -> tuple[Array, Array]:
+def _forecast(model: Model, start: StateBounds, block: RoundBlock) -> tuple[Array, Array]:
     """The logarithm of each probability, and half the width of its bounds."""
-    lo, hi = np.log(Stretch(model, start, block, narrowing=False).forecast)
+    lo, hi = np.log(ReplayedRounds(model, start, block, narrowing=False).forecast)
     return (lo + hi) / 2, (hi - lo) / 2
 
 

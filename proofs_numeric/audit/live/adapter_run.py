@@ -13,7 +13,7 @@ import numpy as np
 from exp4_exact.errors import InputError
 from proofs_numeric.audit.logs.log_reader import Log
 from proofs_numeric.audit.logs.printed_precision import FULL
-from proofs_numeric.audit.logs.round_block import Array, Shape
+from proofs_numeric.audit.logs.round_block import Array, LogShape
 from proofs_numeric.audit.replay.allowance import DOUBLE, SINGLE, Rounding
 
 Adapter = Callable[..., Any]
@@ -23,7 +23,7 @@ DRAWABLE = {DOUBLE: 1e-12, SINGLE: 1e-6}
 INTERFACE = "probabilities(advice) and update(action, reward), or else choose(advice) and observe(reward)"
 
 
-class GameOver(Exception):
+class RunEnded(Exception):
     """The audited code has raised, or its P cannot be drawn from."""
 
 
@@ -41,10 +41,10 @@ def settings_of(adapter: Adapter) -> set[str]:
     return names
 
 
-class Game:
+class AdapterRun:
     """One run. A round is `offer(advice)`, which returns P, and then `play(rewards)`."""
 
-    def __init__(self, adapter: Adapter, shape: Shape, n: int, seed: int, rounding: Rounding):
+    def __init__(self, adapter: Adapter, shape: LogShape, n: int, seed: int, rounding: Rounding):
         self.shape, self.n, self.records = shape, n, list[dict[str, Any]]()
         self.random = np.random.default_rng(seed)
         self._uniform, self._drawable = random.Random(seed).random, DRAWABLE[rounding]
@@ -74,7 +74,7 @@ class Game:
         if self._has("weights"):
             record["q"] = _floats(self._called(self._player.weights), "weights()", (self.shape.M,))
         if not 0 < record["p"].sum() < math.inf or record["p"].min() < 0:
-            raise GameOver
+            raise RunEnded
         self._P: list[float] = record["p"].tolist() if record["p"].ndim else [math.nan] * k
         return self._P
 
@@ -134,7 +134,7 @@ class Game:
             return function(*arguments)
         except (Exception, SystemExit) as error:
             self.records[-1]["exception"] = " ".join(f"{type(error).__name__}: {error}".split())
-            raise GameOver from error
+            raise RunEnded from error
 
 
 def _floats(returned: Any, method: str, *shapes: tuple[int, ...]) -> Array:

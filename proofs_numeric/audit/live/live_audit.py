@@ -22,16 +22,16 @@ from exp4_exact.writing.decimals import counted
 from proofs_numeric.audit.audit_report import AuditReport
 from proofs_numeric.audit.diagnosis.causes import diagnosed
 from proofs_numeric.audit.findings import Finding, Kind
-from proofs_numeric.audit.live.adapter_run import Adapter, Game, GameOver, settings_of
+from proofs_numeric.audit.live.adapter_run import Adapter, AdapterRun, RunEnded, settings_of
 from proofs_numeric.audit.live.scenarios import Scenario, hard_scenarios, random_rounds
 from proofs_numeric.audit.live.shortest_run import reproduced
-from proofs_numeric.audit.log_audit import Judgement
+from proofs_numeric.audit.log_audit import LogAudit
 from proofs_numeric.audit.logs.log_reader import MOST_ACTIONS_OR_EXPERTS
-from proofs_numeric.audit.logs.round_block import Shape
+from proofs_numeric.audit.logs.round_block import LogShape
 from proofs_numeric.audit.replay.allowance import DOUBLE, Rounding, rounding_in
-from proofs_numeric.audit.replay.error_summary import Tally
-from proofs_numeric.audit.replay.fault_context import Scene
-from proofs_numeric.audit.replay.log_replay import Examination
+from proofs_numeric.audit.replay.error_summary import ErrorSummary
+from proofs_numeric.audit.replay.fault_context import FaultContext
+from proofs_numeric.audit.replay.log_replay import LogReplay
 from proofs_numeric.audit.replay.model import Model
 
 HORIZON, LEAST_HORIZON, MOST_HORIZON = 60_000, 10, 10**6
@@ -62,7 +62,7 @@ def audit_live(
     if k is None and "k" not in settings_of(adapter):
         raise InputError("the adapter does not take k; let it, or state the k that it is made for")
     sizes = [(k or 2, M or 2), (k or 3, M or 4)]
-    shapes = list(dict.fromkeys(Shape(k, k if is_exp3 else M, is_exp3) for k, M in sizes))
+    shapes = list(dict.fromkeys(LogShape(k, k if is_exp3 else M, is_exp3) for k, M in sizes))
     stated = algorithm_or_default(algorithm)
     with np.errstate(all="ignore"):
         return _LiveAudit(adapter, rounding_in(dtype), n, seed, progress).report(stated, shapes, fit)
@@ -97,19 +97,19 @@ class _LiveAudit:
         self._seeds, self._progress = count(seed), progress
         self._findings: dict[Kind, Finding] = {}
         self._lengths: list[int] = []
-        self._longest, self._has_flaw = Tally(), False
+        self._longest, self._has_flaw = ErrorSummary(), False
 
-    def report(self, algorithm: Exp4, shapes: Sequence[Shape], fit: bool) -> AuditReport:
+    def report(self, algorithm: Exp4, shapes: Sequence[LogShape], fit: bool) -> AuditReport:
         reports = []
         for shape in shapes:
             # Parameters may depend on the shape, so each opens with a run that they can be fitted to.
-            game = self._played(shape, random_rounds)
-            opening = Judgement(game.log(), algorithm, self._rounding, self._n, fit=fit)
+            run = self._played(shape, random_rounds)
+            opening = LogAudit(run.log(), algorithm, self._rounding, self._n, fit=fit)
             reports.append(opening.report)
-            self._lengths.append(len(game.records))
+            self._lengths.append(len(run.records))
             self._rounding, model = opening.held.model.rounding, (opening.instead or opening.held).model.widened
             for finding, against in zip(opening.findings, (opening.held.model, model), strict=False):
-                self._keep(finding, "random rounds", game, against)
+                self._keep(finding, "random rounds", run, against)
             if opening.held.is_mismatch and not opening.instead:
                 break  # No model can follow this code, so harder runs would show nothing more.
             if model.is_pinned("eta"):
@@ -126,32 +126,32 @@ class _LiveAudit:
             doubt=next((report.doubt for report in reports if report.doubt), None),
         )
 
-    def _play_hard(self, model: Model, shape: Shape, shapes: Sequence[Shape]) -> None:
+    def _play_hard(self, model: Model, shape: LogShape, shapes: Sequence[LogShape]) -> None:
         scenarios = list(hard_scenarios(model, self._n, is_first=shape is shapes[0], is_last=shape is shapes[-1]))
         for done, (name, scenario) in enumerate(scenarios):
             self._progress(name, (shapes.index(shape) + done / len(scenarios)) / len(shapes))
-            game = self._played(shape, scenario)
-            self._lengths.append(len(game.records))
-            examination = Examination(model, game.log().blocks())
-            self._longest = max(self._longest, examination.tally, key=lambda tally: tally.rounds)
-            if finding := examination.breakdown or self._new_mismatch(examination.scene):
-                self._keep(finding, name, game, model)
+            run = self._played(shape, scenario)
+            self._lengths.append(len(run.records))
+            log_replay = LogReplay(model, run.log().blocks())
+            self._longest = max(self._longest, log_replay.summary, key=lambda summary: summary.rounds)
+            if finding := log_replay.breakdown or self._new_mismatch(log_replay.fault):
+                self._keep(finding, name, run, model)
 
-    def _new_mismatch(self, scene: Scene | None) -> Finding | None:
+    def _new_mismatch(self, fault: FaultContext | None) -> Finding | None:
         """One flaw in the update shows in many runs, and would get a different name in some."""
-        if scene is None or self._has_flaw:
+        if fault is None or self._has_flaw:
             return None
-        finding = diagnosed(scene)
+        finding = diagnosed(fault)
         self._has_flaw = finding.kind != Kind.LOST_WEIGHT
         return finding
 
-    def _played(self, shape: Shape, scenario: Scenario) -> Game:
-        game = Game(self._adapter, shape, self._n, next(self._seeds), self._rounding or DOUBLE)
-        with suppress(GameOver):
-            scenario(game)
-        return game
+    def _played(self, shape: LogShape, scenario: Scenario) -> AdapterRun:
+        run = AdapterRun(self._adapter, shape, self._n, next(self._seeds), self._rounding or DOUBLE)
+        with suppress(RunEnded):
+            scenario(run)
+        return run
 
-    def _keep(self, finding: Finding, scenario: str, game: Game, model: Model) -> None:
+    def _keep(self, finding: Finding, scenario: str, run: AdapterRun, model: Model) -> None:
         """Each kind is reported once, with the shortest run that shows it."""
         if finding.kind not in self._findings or finding.round < self._findings[finding.kind].round:
-            self._findings[finding.kind] = reproduced(finding, scenario, game, model, partial(self._played, game.shape))
+            self._findings[finding.kind] = reproduced(finding, scenario, run, model, partial(self._played, run.shape))

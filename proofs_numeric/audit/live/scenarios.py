@@ -1,4 +1,4 @@
-"""The runs that a live audit plays. Each is a function of a `Game`, and of the model fitted so far."""
+"""The runs that a live audit plays. Each is a function of a `AdapterRun`, and of the model fitted so far."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -8,21 +8,21 @@ from itertools import islice, product
 import numpy as np
 
 from exp4_exact.variants import no_mixing
-from proofs_numeric.audit.live.adapter_run import Game
+from proofs_numeric.audit.live.adapter_run import AdapterRun
 from proofs_numeric.audit.logs.round_block import Array
 from proofs_numeric.audit.replay.model import Model
 
-Scenario = Callable[[Game], None]
+Scenario = Callable[[AdapterRun], None]
 
 MOST_PATHS = 32
 SHORT, MEDIUM = 300, 2_000
 PAST_UNDERFLOW = 1.1  # A weight is 0.0 by then, in either dtype.
 
 
-def random_rounds(game: Game, rounds: int = SHORT) -> None:
-    for _ in range(min(rounds, game.n)):
-        game.offer(_dense(game))
-        game.play(game.random.random(game.shape.k).tolist())
+def random_rounds(run: AdapterRun, rounds: int = SHORT) -> None:
+    for _ in range(min(rounds, run.n)):
+        run.offer(_dense(run))
+        run.play(run.random.random(run.shape.k).tolist())
 
 
 def hard_scenarios(model: Model, n: int, *, is_first: bool, is_last: bool) -> Iterator[tuple[str, Scenario]]:
@@ -42,82 +42,82 @@ def hard_scenarios(model: Model, n: int, *, is_first: bool, is_last: bool) -> It
         yield "a reversal of the best expert", partial(_reversal, model)
 
 
-def _path(path: tuple[int, ...], game: Game) -> None:
+def _path(path: tuple[int, ...], run: AdapterRun) -> None:
     instance = np.random.default_rng(0)
-    for action in (*path, None)[: game.n]:  # One more round shows the last update.
-        game.offer(_dense(game, instance))
-        game.play((instance.integers(0, 5, game.shape.k) / 4).tolist(), action)
+    for action in (*path, None)[: run.n]:  # One more round shows the last update.
+        run.offer(_dense(run, instance))
+        run.play((instance.integers(0, 5, run.shape.k) / 4).tolist(), action)
 
 
-def _unsupported(game: Game) -> None:
-    for t in range(min(SHORT, game.n)):
-        advice = _dense(game)
-        advice[:, t % game.shape.k] *= t % 3 == 2
-        game.offer(advice / advice.sum(1, keepdims=True))
-        game.play(game.random.random(game.shape.k).tolist())
+def _unsupported(run: AdapterRun) -> None:
+    for t in range(min(SHORT, run.n)):
+        advice = _dense(run)
+        advice[:, t % run.shape.k] *= t % 3 == 2
+        run.offer(advice / advice.sum(1, keepdims=True))
+        run.play(run.random.random(run.shape.k).tolist())
 
 
-def _rare_advice(game: Game) -> None:
-    for t in range(min(24, game.n)):
-        advice = _dense(game)
+def _rare_advice(run: AdapterRun) -> None:
+    for t in range(min(24, run.n)):
+        advice = _dense(run)
         advice[:, 0] *= 1 if t % 2 else 10.0 ** -(t // 2)  # An ordinary round then shows what the rare one did.
-        game.offer(advice / advice.sum(1, keepdims=True))
-        game.play([0.5] * game.shape.k, None if t % 2 else 0)
+        run.offer(advice / advice.sum(1, keepdims=True))
+        run.play([0.5] * run.shape.k, None if t % 2 else 0)
 
 
-def _rare_actions(game: Game) -> None:
-    for t in range(min(MEDIUM, game.n)):
-        P = game.offer(_votes(game))
-        possible = [action for action in range(game.shape.k) if game.can_force(action)]
+def _rare_actions(run: AdapterRun) -> None:
+    for t in range(min(MEDIUM, run.n)):
+        P = run.offer(_votes(run))
+        possible = [action for action in range(run.shape.k) if run.can_force(action)]
         rarest = min(possible, key=P.__getitem__, default=None)
         # The loss is small enough to leave the action in reach, and rarer, for many rounds.
         loss = 0.5 if rarest is None else min(5 * P[rarest], 0.9)
-        game.play([1 - loss if action == rarest else 1 for action in range(game.shape.k)], rarest if t % 2 else None)
+        run.play([1 - loss if action == rarest else 1 for action in range(run.shape.k)], rarest if t % 2 else None)
 
 
-def _equal_rewards(game: Game) -> None:
-    for _ in range(min(MEDIUM, game.n)):
-        game.offer(_votes(game))
-        game.play([1] * game.shape.k)
+def _equal_rewards(run: AdapterRun) -> None:
+    for _ in range(min(MEDIUM, run.n)):
+        run.offer(_votes(run))
+        run.play([1] * run.shape.k)
 
 
-def _one_sided(model: Model, game: Game) -> None:
+def _one_sided(model: Model, run: AdapterRun) -> None:
     """A third of the horizon, or more if raw weights would overflow later, and yet within it."""
-    advice, overflow = _votes(game), model.rounding.underflow / model.eta
-    needed = min(int(PAST_UNDERFLOW * overflow) + SHORT, game.n) if overflow < game.n else 0
-    for _ in range(max(needed, game.n // 3)):
-        game.offer(advice)
-        game.play([1] + [0] * (game.shape.k - 1))
+    advice, overflow = _votes(run), model.rounding.underflow / model.eta
+    needed = min(int(PAST_UNDERFLOW * overflow) + SHORT, run.n) if overflow < run.n else 0
+    for _ in range(max(needed, run.n // 3)):
+        run.offer(advice)
+        run.play([1] + [0] * (run.shape.k - 1))
 
 
-def _reversal(model: Model, game: Game) -> None:
+def _reversal(model: Model, run: AdapterRun) -> None:
     """The last action loses until its weight has just underflowed, and then wins until that weight is back."""
-    advice, last, eta = _votes(game), game.shape.k - 1, model.eta
-    depth, rounds = PAST_UNDERFLOW * model.rounding.underflow + 15, game.n // 3
+    advice, last, eta = _votes(run), run.shape.k - 1, model.eta
+    depth, rounds = PAST_UNDERFLOW * model.rounding.underflow + 15, run.n // 3
     is_mixed, behind = model.rule.variant.mixing is not no_mixing, 0.0
-    while behind < depth and len(game.records) < rounds:
-        P = game.offer(advice)
-        if is_mixed or not game.can_force(last):
-            game.play([1] * last + [0], len(game.records) % last)
-            behind += eta / last if is_mixed or not game.is_forceable else depth
+    while behind < depth and len(run.records) < rounds:
+        P = run.offer(advice)
+        if is_mixed or not run.can_force(last):
+            run.play([1] * last + [0], len(run.records) % last)
+            behind += eta / last if is_mixed or not run.is_forceable else depth
         else:  # Steer to the probability at which one more loss goes all the way.
             p, ledge = P[last], eta / depth
             loss = min(depth * p / eta if p < ledge else p * math.log(2 * p / ledge) / eta, 1)
-            game.play([1] * last + [1 - loss], last)
+            run.play([1] * last + [1 - loss], last)
     for t in range(min(int(3 * last * depth / eta), rounds)):
-        P = game.offer(advice)
-        game.play([0] * last + [1], last if is_mixed and t % 2 else None)
+        P = run.offer(advice)
+        run.play([0] * last + [1], last if is_mixed and t % 2 else None)
         if P[last] > 0.5:
             return
 
 
-def _dense(game: Game, random: np.random.Generator | None = None) -> Array:
-    weights = (random or game.random).random((game.shape.M, game.shape.k)) ** 3 + 0.01
+def _dense(run: AdapterRun, random: np.random.Generator | None = None) -> Array:
+    weights = (random or run.random).random((run.shape.M, run.shape.k)) ** 3 + 0.01
     advice: Array = weights / weights.sum(1, keepdims=True)
     return advice
 
 
-def _votes(game: Game) -> Array:
+def _votes(run: AdapterRun) -> Array:
     """Each expert backs one action, and the last expert alone backs the last."""
-    k, M = game.shape.k, game.shape.M
+    k, M = run.shape.k, run.shape.M
     return np.eye(k)[[*(m % (k - 1) for m in range(M - 1)), k - 1]]

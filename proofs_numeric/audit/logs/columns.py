@@ -10,10 +10,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from exp4_exact.errors import InputError, quoted
-from proofs_numeric.audit.logs.file_formats import Numbered, Record, field_of
+from proofs_numeric.audit.logs.file_formats import LogRecord, NumberedRecord, field_of
 from proofs_numeric.audit.logs.round_block import Array
 
-Table = dict[str, Array]  # Each field, and the "line" that each round is on.
+FieldArrays = dict[str, Array]  # Each field, and the "line" that each round is on.
 
 CHUNK = 128
 
@@ -29,7 +29,7 @@ _WORDS = {"": "nan", "na": "nan", "null": "nan", "none": "nan", "true": "1", "fa
 class Columns:
     """Where the first record keeps each field: in one cell, or spread over `p_0`, `p_1`, …."""
 
-    def __init__(self, first: Numbered):
+    def __init__(self, first: NumberedRecord):
         self._keys: dict[str, dict[tuple[int, ...], Any]] = {}
         line, record = first
         for key in record:
@@ -44,7 +44,7 @@ class Columns:
     def __contains__(self, field: str) -> bool:
         return field in self._keys
 
-    def tables(self, records: Iterator[Numbered], size: int) -> Iterator[Table]:
+    def tables(self, records: Iterator[NumberedRecord], size: int) -> Iterator[FieldArrays]:
         """The records, `size` at a time. A few at a time become arrays, while they are still in the cache."""
         while True:
             some, parts = islice(records, size), []
@@ -57,7 +57,7 @@ class Columns:
             joined = {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
             yield {field: np.ascontiguousarray(np.moveaxis(values, 0, -1)) for field, values in joined.items()}
 
-    def _read(self, field: str, lines: Sequence[int], records: Sequence[Record]) -> Array:
+    def _read(self, field: str, lines: Sequence[int], records: Sequence[LogRecord]) -> Array:
         keys, shape = self._keys[field], self.shapes[field]
         cell = itemgetter(*[keys[index] for index in sorted(keys)])
         expected = shape if () in keys else (len(keys),)
@@ -71,7 +71,7 @@ class Columns:
             )
         return values.reshape(-1, *shape)
 
-    def _read_one(self, field: str, cell: Any, shape: tuple[int, ...], numbered: Numbered) -> Array:
+    def _read_one(self, field: str, cell: Any, shape: tuple[int, ...], numbered: NumberedRecord) -> Array:
         line, record = numbered
         try:
             values = _numbers(cell(record), field, line)
@@ -81,7 +81,7 @@ class Columns:
             return values.reshape(shape)
         raise InputError(f"line {line}: {field} should be {_size(shape)}, as before, not {_size(values.shape)}")
 
-    def _shape(self, field: str, line: int, record: Record) -> tuple[int, ...]:
+    def _shape(self, field: str, line: int, record: LogRecord) -> tuple[int, ...]:
         keys = self._keys[field]
         if list(keys) == [()]:
             shape = _numbers(record[keys[()]], field, line).shape
@@ -99,14 +99,14 @@ class Columns:
         return shape
 
 
-def refuse(table: Table, wrong: Array, cause: str, values: Array) -> None:
+def refuse(table: FieldArrays, wrong: Array, cause: str, values: Array) -> None:
     """Raise for the first wrong round, if any. `cause` has a place for its value."""
     if wrong.any():
         first = int(wrong.argmax())
         raise InputError(f"line {table['line'][first]}: {cause.format(f'{values[first]:.9g}')}")
 
 
-def _exceptions(records: Sequence[Record]) -> Array:
+def _exceptions(records: Sequence[LogRecord]) -> Array:
     """Any record may have one, though the first does not."""
     texts = np.full(len(records), "", object)
     if any(map(contains, records, repeat("exception"))):

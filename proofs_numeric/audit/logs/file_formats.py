@@ -15,8 +15,8 @@ import orjson
 from exp4_exact.errors import InputError, quoted
 from exp4_exact.progress import Progress
 
-Record = Mapping[Any, Any]
-Numbered = tuple[int, Record]
+LogRecord = Mapping[Any, Any]
+NumberedRecord = tuple[int, LogRecord]
 
 LONGEST_LINE = 2**20
 MOST_TITLE_LINES = 20
@@ -42,7 +42,7 @@ def field_of(key: object) -> tuple[str | None, tuple[int, ...]]:
     return (field, index) if not index or field in ("p", "q", "advice") else (None, ())
 
 
-def read_records(path: Path, progress: Progress) -> Iterator[Numbered]:
+def read_records(path: Path, progress: Progress) -> Iterator[NumberedRecord]:
     """Each record, with the number of the line that it starts on."""
     if path.exists() and not path.is_file():
         raise InputError("a log must be a regular file, because it is read more than once")
@@ -76,7 +76,7 @@ def _lines(file: TextIO, progress: Progress) -> Iterator[str]:
         yield line
 
 
-def _json_records(lines: Iterable[str]) -> Iterator[Numbered]:
+def _json_records(lines: Iterable[str]) -> Iterator[NumberedRecord]:
     for number, line in enumerate(lines, 1):
         try:
             record = orjson.loads(line)
@@ -108,7 +108,7 @@ def _delimiter(line: str) -> str | None:
     return None
 
 
-def _csv_records(lines: Iterable[str], delimiter: str, skipped: int) -> Iterator[Numbered]:
+def _csv_records(lines: Iterable[str], delimiter: str, skipped: int) -> Iterator[NumberedRecord]:
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     number = skipped + 1
     try:

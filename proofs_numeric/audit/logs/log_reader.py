@@ -15,12 +15,12 @@ import numpy as np
 
 from exp4_exact.errors import InputError
 from exp4_exact.progress import Progress, silent
-from proofs_numeric.audit.logs.columns import CHUNK, Columns, Table, refuse
-from proofs_numeric.audit.logs.file_formats import Numbered, Record, read_records
-from proofs_numeric.audit.logs.printed_precision import FULL, Printing
-from proofs_numeric.audit.logs.round_block import Array, Block, Bounds, Shape, around
+from proofs_numeric.audit.logs.columns import CHUNK, Columns, FieldArrays, refuse
+from proofs_numeric.audit.logs.file_formats import LogRecord, NumberedRecord, read_records
+from proofs_numeric.audit.logs.printed_precision import FULL, PrintedPrecision
+from proofs_numeric.audit.logs.round_block import Array, Bounds, LogShape, RoundBlock, around
 
-Source = str | os.PathLike[str] | Iterable[Record]
+Source = str | os.PathLike[str] | Iterable[LogRecord]
 
 MOST_ACTIONS_OR_EXPERTS = 256
 MOST_ADVICE = 4096
@@ -38,12 +38,12 @@ class Log:
         self._progress = progress
         self.short_inputs: set[str] = set()  # Those that have fewer digits than P, and yet take many values.
         self.are_inputs_rounded = False
-        self._heads: dict[tuple[int, bool], Block] = {}
+        self._heads: dict[tuple[int, bool], RoundBlock] = {}
         if isinstance(source, str | os.PathLike):
-            self._source: Path | list[Record] = Path(source)
+            self._source: Path | list[LogRecord] = Path(source)
         else:
             self._source = source.to_dict("records") if hasattr(source, "to_dict") else list(source)
-        self._printing: dict[str, Printing] = defaultdict(lambda: Printing(digits))
+        self._precision: dict[str, PrintedPrecision] = defaultdict(lambda: PrintedPrecision(digits))
         with self._located():
             if not (top := list(islice(self._records(), 1))):
                 raise InputError("the log has no rounds")
@@ -56,22 +56,22 @@ class Log:
         self.block_rounds = min(BLOCK_ROUNDS, BLOCK_ENTRIES // (self.shape.M * max(self.shape.k, self.shape.M)))
 
     @property
-    def printing(self) -> Printing:
+    def precision(self) -> PrintedPrecision:
         """The precision of the logged probabilities."""
-        return self._printing[self._p]
+        return self._precision[self._p]
 
     @cached_property
     def rounds(self) -> int:
         with self._located():
             return sum(1 for _ in self._records())
 
-    def head(self) -> Block:
+    def head(self) -> RoundBlock:
         """The first block, which is kept because every fit starts on it."""
         if (reading := (self.first_action, self.are_inputs_rounded)) not in self._heads:
             self._heads[reading] = next(self.blocks())
         return self._heads[reading]
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[RoundBlock]:
         done = 0
         with self._located():
             for table in self._tables(self.block_rounds):
@@ -79,12 +79,12 @@ class Log:
                 done += len(block)
         self.rounds, self.is_read = done, True
 
-    def _records(self) -> Iterator[Numbered]:
+    def _records(self) -> Iterator[NumberedRecord]:
         if isinstance(self._source, Path):
             return read_records(self._source, self._progress)
         return enumerate(self._source, 1)
 
-    def _tables(self, size: int) -> Iterator[Table]:
+    def _tables(self, size: int) -> Iterator[FieldArrays]:
         return self._columns.tables(self._records(), size)
 
     @contextmanager
@@ -94,7 +94,7 @@ class Log:
         except InputError as error:
             raise InputError(f"{self._source}: {error}" if isinstance(self._source, Path) else str(error)) from None
 
-    def _shape(self, top: Table) -> Shape:
+    def _shape(self, top: FieldArrays) -> LogShape:
         shapes = self._columns.shapes
         if "advice" in shapes:
             M, k = shapes["advice"]
@@ -112,7 +112,7 @@ class Log:
                 raise InputError(
                     f"line {top['line'][0]}: {field} has {shapes[field][0]} entries for {size} {of}; {hint}"
                 )
-        return Shape(k, M, "advice" not in shapes)
+        return LogShape(k, M, "advice" not in shapes)
 
     def _possible_first_actions(self) -> tuple[int, ...]:
         for table in self._tables(CHUNK):
@@ -121,7 +121,7 @@ class Log:
                 return (1,) if telling.all() else (0,)
         return 0, 1
 
-    def _block(self, table: Table, t: Array) -> Block:
+    def _block(self, table: FieldArrays, t: Array) -> RoundBlock:
         columns, k, M = self._columns, self.shape.k, self.shape.M
         if "round" in columns:
             named = table["round"]
@@ -144,32 +144,32 @@ class Log:
             stray[differs] = propensity[differs]
         forced = table["forced"] == 1 if "forced" in columns else np.zeros(len(t), bool)
         reward, advice = self._reward(table), self._advice(table)
-        return Block(t, action, reward, advice, logged, slack, stray, forced, table["exception"])
+        return RoundBlock(t, action, reward, advice, logged, slack, stray, forced, table["exception"])
 
-    def _printed(self, field: str, table: Table) -> tuple[Array, Array]:
+    def _printed(self, field: str, table: FieldArrays) -> tuple[Array, Array]:
         values = table[field]
-        return values, self._printing[field].slack(values)
+        return values, self._precision[field].slack(values)
 
-    def _input(self, field: str, table: Table) -> tuple[Array, Array]:
+    def _input(self, field: str, table: FieldArrays) -> tuple[Array, Array]:
         """Rewards or advice. Values that are short or recur, such as 0.75, were chosen so and not rounded."""
         values, slack = self._printed(field, table)
-        printing, digits = self._printing[field], self._printing[field].digits
+        precision, digits = self._precision[field], self._precision[field].digits
         is_typed = digits <= TYPED_DIGITS or (digits < FULL and 2 * len(np.unique(values)) <= values.size)
-        if is_typed and digits < self.printing.digits and len(np.unique(values)) > FEW_VALUES:
+        if is_typed and digits < self.precision.digits and len(np.unique(values)) > FEW_VALUES:
             self.short_inputs.add(field)
             is_typed = not self.are_inputs_rounded
         if is_typed and (field != "advice" or abs(values.sum(1) - 1).max() < 1e-12):
-            digits = max(digits, self.printing.digits)
-            slack = printing.slack(values, at_least=digits)
-        return values, slack * (values != np.rint(values)) if digits == FULL or not printing.digits else slack
+            digits = max(digits, self.precision.digits)
+            slack = precision.slack(values, at_least=digits)
+        return values, slack * (values != np.rint(values)) if digits == FULL or not precision.digits else slack
 
-    def _reward(self, table: Table) -> Bounds:
+    def _reward(self, table: FieldArrays) -> Bounds:
         field = "reward" if "reward" in self._columns else "loss"
         values, slack = self._input(field, table)
         refuse(table, ~((values >= 0) & (values <= 1)), f"the {field} {{}} is not a number in [0, 1]", values)
         return np.minimum(around(values if field == "reward" else 1 - values, slack), 1)
 
-    def _advice(self, table: Table) -> Bounds | None:
+    def _advice(self, table: FieldArrays) -> Bounds | None:
         if self.shape.is_exp3:
             return None
         advice, slack = self._input("advice", table)
@@ -185,7 +185,7 @@ class Log:
 
 def _actions_of_exp3(actions: Array, propensities: Array) -> int:
     """Exp3 starts uniform, so its first propensity is 1/k. If that is vague or wrong, the actions played settle it."""
-    propensity, slack = propensities[0], Printing().slack(propensities)[0]
+    propensity, slack = propensities[0], PrintedPrecision().slack(propensities)[0]
     implied = max(round(1 / propensity), 2) if 1e-9 < propensity <= 1 else 2
     played = int(actions[actions <= MOST_ACTIONS_OR_EXPERTS].max(initial=1)) + int(0 in actions)
     fitting = (k for k in (max(played, 2), implied) if abs(1 / k - propensity) <= slack + 1e-6 * propensity)

@@ -17,7 +17,7 @@ _GREATEST_POWER = 308
 _POWERS = 10.0 ** np.arange(-_GREATEST_POWER, _GREATEST_POWER + 1)
 
 
-class Printing:
+class PrintedPrecision:
     """The precision of one column, from all of it that has been read."""
 
     def __init__(self, digits: int | None = None):

@@ -7,7 +7,7 @@ import os
 from typing import Any, Self
 
 from exp4_exact.errors import InputError
-from proofs_numeric.audit.logs.file_formats import Record
+from proofs_numeric.audit.logs.file_formats import LogRecord
 
 
 class Recorder:
@@ -50,5 +50,5 @@ class Recorder:
         self.close()
 
 
-def as_line(record: Record) -> str:
+def as_line(record: LogRecord) -> str:
     return json.dumps(record, default=lambda value: value.tolist() if hasattr(value, "tolist") else float(value)) + "\n"

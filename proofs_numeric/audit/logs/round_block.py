@@ -17,7 +17,7 @@ Bounds: TypeAlias = NDArray[Any]
 
 
 @dataclass(frozen=True)
-class Shape:
+class LogShape:
     k: int
     M: int
     is_exp3: bool
@@ -27,7 +27,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Block:
+class RoundBlock:
     t: Array
     action: Array
     reward: Bounds
@@ -41,10 +41,10 @@ class Block:
     def __len__(self) -> int:
         return len(self.t)
 
-    def __getitem__(self, rounds: slice) -> Block:
+    def __getitem__(self, rounds: slice) -> RoundBlock:
         return replace(self, **{name: array[..., rounds] for name, array in self._arrays.items()})
 
-    def __add__(self, later: Block) -> Block:
+    def __add__(self, later: RoundBlock) -> RoundBlock:
         joined = {name: np.concatenate([array, getattr(later, name)], -1) for name, array in self._arrays.items()}
         return replace(self, **joined)
 

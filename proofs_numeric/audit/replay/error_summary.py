@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from proofs_numeric.audit.logs.round_block import Array
-from proofs_numeric.audit.replay.interval_replay import Stretch
+from proofs_numeric.audit.replay.interval_replay import ReplayedRounds
 
 MOST_POINTS = 400
 TELLING = 20  # A probability that has moved by this many allowances shows how the update works.
@@ -13,7 +13,7 @@ VAGUE = 0.1
 
 
 @dataclass(frozen=True)
-class Point:
+class ErrorPoint:
     """A logged probability's distance from the replay's, and the most that was allowed, both relative."""
 
     round: int
@@ -21,33 +21,33 @@ class Point:
     allowance: float
 
 
-class Tally:
+class ErrorSummary:
     def __init__(self) -> None:
         self.rounds = self.moves = self.vague_rounds = 0
         self.is_telling = False
-        self.worst: Point | None = None
+        self.worst: ErrorPoint | None = None
         self._stride = 1
-        self._points: dict[int, Point] = {}
+        self._points: dict[int, ErrorPoint] = {}
 
     @property
-    def series(self) -> tuple[Point, ...]:
+    def series(self) -> tuple[ErrorPoint, ...]:
         """From each run of equally many rounds, the point that is nearest to its allowance."""
         return tuple(self._points.values())
 
-    def add(self, stretch: Stretch) -> None:
-        if not (count := stretch.done + (stretch.is_faulty and not stretch.block.is_broken[stretch.done])):
+    def add(self, replay: ReplayedRounds) -> None:
+        if not (count := replay.done + (replay.is_faulty and not replay.block.is_broken[replay.done])):
             return
-        block, forecast = stretch.block[:count], stretch.forecast[..., :count]
+        block, forecast = replay.block[:count], replay.forecast[..., :count]
         lo, hi = forecast
         exact = np.where(lo > 0, np.sqrt(lo) * np.sqrt(hi), hi / 2)  # Bounds widen by factors, evenly on both sides.
         allowance = (hi - lo) / 2 + block.slack
         is_logged = np.isfinite(block.slack)
-        least, most = stretch.steps[..., :count]
+        least, most = replay.steps[..., :count]
         self.rounds += count
         self.moves += int((least.max(0) > most.min(0)).sum())
         self.vague_rounds += int((np.where(is_logged, allowance, 0).max(0) > VAGUE).sum())
         if not self.is_telling:
-            self.is_telling = bool((abs(exact - stretch.unmoved[..., :count].mean(0)) > TELLING * allowance).any())
+            self.is_telling = bool((abs(exact - replay.unmoved[..., :count].mean(0)) > TELLING * allowance).any())
 
         # A probability that printing or underflow has erased has no relative error worth the name.
         size, distance = np.maximum(exact, np.where(lo > 0, 0, block.logged)), abs(block.logged - exact)
@@ -55,7 +55,7 @@ class Tally:
         errors, allowances = np.where(counts, distance / size, 0), np.where(counts, allowance / size, np.inf)
         entry, index = np.unravel_index(errors.argmax(), errors.shape)
         if counts[entry, index] and (self.worst is None or errors[entry, index] > self.worst.error):
-            self.worst = Point(int(block.t[index]), float(errors[entry, index]), float(allowances[entry, index]))
+            self.worst = ErrorPoint(int(block.t[index]), float(errors[entry, index]), float(allowances[entry, index]))
         nearest = np.where(counts, errors / allowances, -1).argmax(0), np.arange(count)
         self._plot(block.t, errors[nearest], allowances[nearest])
 
@@ -67,9 +67,11 @@ class Tally:
         runs = (t - 1) // self._stride
         order = np.lexsort((np.where(allowances < np.inf, errors / allowances, -1), runs))
         best = order[np.diff(runs, append=-1) != 0]
-        self._keep(*(Point(int(t[i]), float(errors[i]), float(allowances[i])) for i in best if allowances[i] < np.inf))
+        self._keep(
+            *(ErrorPoint(int(t[i]), float(errors[i]), float(allowances[i])) for i in best if allowances[i] < np.inf)
+        )
 
-    def _keep(self, *points: Point) -> None:
+    def _keep(self, *points: ErrorPoint) -> None:
         for point in points:
             kept = self._points.setdefault(run := (point.round - 1) // self._stride, point)
             if point.error * kept.allowance > kept.error * point.allowance:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from proofs_numeric.audit.findings import Finding, Kind
-from proofs_numeric.audit.logs.round_block import Block
-from proofs_numeric.audit.replay.interval_replay import State, Stretch, clears, replayed
+from proofs_numeric.audit.logs.round_block import RoundBlock
+from proofs_numeric.audit.replay.interval_replay import ReplayedRounds, StateBounds, clears, replayed
 from proofs_numeric.audit.replay.model import Model
 
 SCENE_ROUNDS = 128  # On each side of the fault.
@@ -18,10 +18,10 @@ VISIBLE = 30  # A weight within e^−30 of the lead shows in P.
 _NUMERICAL = re.compile(r"ZeroDivisionError|FloatingPointError|\b(nan|inf|finite)\b", re.IGNORECASE)
 
 
-class Scene:
-    """`block` runs from `start`, and has the fault at `index`. `last` is the stretch that stopped there."""
+class FaultContext:
+    """`block` runs from `start`, and has the fault at `index`. `last` is the replay that stopped there."""
 
-    def __init__(self, last: Stretch, start: State, block: Block):
+    def __init__(self, last: ReplayedRounds, start: StateBounds, block: RoundBlock):
         self._last, self.model = last, last.model
         self.k, self.round = last.model.rule.k, int(last.block.t[last.done])
         skipped = max(self.round - int(block.t[0]) - SCENE_ROUNDS, 0)
@@ -32,7 +32,7 @@ class Scene:
         self.forecast, self._state = last.forecast[..., last.done], last.state_after(last.done)
         self.has_moved = bool((self._state.gaps < 0).any())
 
-    def since(self, index: int) -> tuple[State, Block]:
+    def since(self, index: int) -> tuple[StateBounds, RoundBlock]:
         """The state before this round of the block, and the rounds from it on."""
         index = max(index, 0)
         return _advanced(self.model, self.start, self.block[:index]), self.block[index:]
@@ -114,7 +114,7 @@ class Scene:
         return (self._cause_of_nan() if _NUMERICAL.search(raised) else None) or Kind.EXCEPTION
 
 
-def _advanced(model: Model, state: State, block: Block) -> State:
-    for stretch in replayed(model, [block], state):
-        state = stretch.state_after(stretch.done)
+def _advanced(model: Model, state: StateBounds, block: RoundBlock) -> StateBounds:
+    for replay in replayed(model, [block], state):
+        state = replay.state_after(replay.done)
     return state

@@ -15,7 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from exp4_exact.variants import no_mixing, uniform_mixing
-from proofs_numeric.audit.logs.round_block import Array, Block, Bounds, first
+from proofs_numeric.audit.logs.round_block import Array, Bounds, RoundBlock, first
 from proofs_numeric.audit.replay.model import Model
 from proofs_numeric.audit.replay.narrowing import Narrowing
 from proofs_numeric.audit.replay.ratio_bounds import behind_leader, carried, widths
@@ -28,24 +28,30 @@ MOST_DRIFT = 0.5  # Narrowing works poorly on ratios that have drifted further.
 
 
 @dataclass(frozen=True)
-class State:
+class StateBounds:
     gaps: Array  # Upper bounds on η₁(L_j − L_m), at [m, j].
     losses: Array  # Roughly η₁L_m: the size of what the implementation adds to.
     has_sunk: Array  # Whether each weight has underflowed since it was last near the lead.
 
     @classmethod
-    def initial(cls, M: int) -> State:
+    def initial(cls, M: int) -> StateBounds:
         return cls(np.zeros((M, M)), np.zeros(M), np.zeros(M, bool))
 
 
-class Stretch:
+class ReplayedRounds:
     """Some rounds, replayed from `start`. The first `done` are cleared; if `is_faulty`, the next is a fault.
 
     `propensity` overrides the logged one. Without `narrowing`, the forecast is smooth in the parameters.
     """
 
     def __init__(
-        self, model: Model, start: State, block: Block, *, narrowing: bool = True, propensity: Bounds | None = None
+        self,
+        model: Model,
+        start: StateBounds,
+        block: RoundBlock,
+        *,
+        narrowing: bool = True,
+        propensity: Bounds | None = None,
     ):
         self.model, self.start, self.block = model, start, block
         self._values = model.inputs(block)
@@ -94,11 +100,11 @@ class Stretch:
         """The forecast if the weights had stayed equal."""
         return self.model.formulas.distribution(self._values | {"behind": np.zeros_like(self.behind)})
 
-    def state_after(self, rounds: int) -> State:
+    def state_after(self, rounds: int) -> StateBounds:
         behind, t = self.behind[1, :, :rounds], self.block.t[:rounds]
         sank, led = ((when * t).max(-1, initial=0) for when in (behind > self.model.rounding.underflow, behind < NEAR))
         has_sunk = np.where(sank == led, self.start.has_sunk, sank > led)
-        return State(self.gaps[..., rounds], self.start.losses + self.steps[0, :, :rounds].sum(-1), has_sunk)
+        return StateBounds(self.gaps[..., rounds], self.start.losses + self.steps[0, :, :rounds].sum(-1), has_sunk)
 
     def _fits(self) -> int:
         """How many rounds, from the first, a correct implementation could have logged."""
@@ -158,23 +164,23 @@ class Stretch:
         return narrowing.by_votes(self.block, votes)
 
 
-def replayed(model: Model, blocks: Iterable[Block], state: State | None = None) -> Iterator[Stretch]:
+def replayed(model: Model, blocks: Iterable[RoundBlock], state: StateBounds | None = None) -> Iterator[ReplayedRounds]:
     """Stretches that cover the rounds in turn, as far as the first fault."""
-    state, length = state or State.initial(model.rule.M), sys.maxsize
+    state, length = state or StateBounds.initial(model.rule.M), sys.maxsize
     for block in blocks:
         while len(block):
-            yield (stretch := Stretch(model, state, block[:length]))
-            if stretch.is_faulty:
+            yield (replay := ReplayedRounds(model, state, block[:length]))
+            if replay.is_faulty:
                 return
-            done = stretch.done
-            affordable = MOST_DRIFT / stretch.drift[:, done - 1].min()
-            length = int(max(min(2 * (length if done == len(stretch.block) else done), affordable), SHORTEST_STRETCH))
-            state, block = stretch.state_after(done), block[done:]
+            done = replay.done
+            affordable = MOST_DRIFT / replay.drift[:, done - 1].min()
+            length = int(max(min(2 * (length if done == len(replay.block) else done), affordable), SHORTEST_STRETCH))
+            state, block = replay.state_after(done), block[done:]
 
 
-def clears(model: Model, blocks: Iterable[Block], state: State | None = None) -> float:
+def clears(model: Model, blocks: Iterable[RoundBlock], state: StateBounds | None = None) -> float:
     """The last round before the first fault, or ∞."""
-    faults = (stretch.block.t[stretch.done] for stretch in replayed(model, blocks, state) if stretch.is_faulty)
+    faults = (replay.block.t[replay.done] for replay in replayed(model, blocks, state) if replay.is_faulty)
     return float(next(faults, np.inf)) - 1
 
 

@@ -15,9 +15,9 @@ from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.description import Description
 from exp4_exact.round import Rate, Rule, Setting
 from exp4_exact.variants import anytime
-from proofs_numeric.audit.logs.round_block import Block, Bounds, Shape
+from proofs_numeric.audit.logs.round_block import Bounds, LogShape, RoundBlock
 from proofs_numeric.audit.replay.allowance import Rounding
-from proofs_numeric.audit.replay.round_formulas import Formulas, unknown
+from proofs_numeric.audit.replay.round_formulas import RoundFormulas, unknown
 
 Span = tuple[float, float]
 
@@ -30,7 +30,7 @@ _SHAPES: tuple[Rate, ...] = (lambda _: 1, lambda r: 1 / sqrt(r.t))
 class Model:
     """`parameters` has η of round 1, and whichever others are `fitted`. `bounds` hold the true values of those."""
 
-    formulas: Formulas
+    formulas: RoundFormulas
     rounding: Rounding
     parameters: Mapping[str, Span]
     fitted: tuple[str, ...] = ()
@@ -57,7 +57,7 @@ class Model:
     def with_parameters(self, **spans: Span) -> Model:
         return replace(self, parameters={**self.parameters, **spans})
 
-    def inputs(self, block: Block) -> dict[str, Bounds]:
+    def inputs(self, block: RoundBlock) -> dict[str, Bounds]:
         """What the formulas need, apart from the state."""
         values = {name: np.array(span)[:, None].repeat(len(block), 1) for name, span in self.parameters.items()}
         values["eta"] *= self.formulas.decay(block.t)
@@ -81,7 +81,7 @@ class Model:
         return replace(stated, **{name: found[name] for name in found.keys() & {"eta", "gamma", "delta"}})
 
 
-def models(algorithm: Exp4, shape: Shape, n: int | None, rounding: Rounding, *, fit: bool) -> Iterator[Model]:
+def models(algorithm: Exp4, shape: LogShape, n: int | None, rounding: Rounding, *, fit: bool) -> Iterator[Model]:
     """What `algorithm` may mean, simplest first. With `fit`, each parameter that it leaves out is free."""
     given = algorithm.parameters
     has = {"eta": True, "gamma": given.variant not in (None, "exp4"), "delta": given.variant == "exp4p"}
@@ -98,4 +98,4 @@ def models(algorithm: Exp4, shape: Shape, n: int | None, rounding: Rounding, *, 
         for rule, names in choices:
             fitted = tuple("confidence" if name == "delta" else name for name in names)
             spans = {"eta": (float(eta.lo), float(eta.hi))} | {name: (GUESSES[name],) * 2 for name in fitted}
-            yield Model(Formulas(rule, shape.is_exp3), rounding, spans, fitted)
+            yield Model(RoundFormulas(rule, shape.is_exp3), rounding, spans, fitted)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from proofs_numeric.audit.logs.round_block import Array, Block, Bounds
+from proofs_numeric.audit.logs.round_block import Array, Bounds, RoundBlock
 from proofs_numeric.audit.replay.ratio_bounds import behind_leader, carried, widths
 
 MOST_PASSES, MOST_VOTES = 16, 4
@@ -36,7 +36,7 @@ class Narrowing:
         seen = np.nan_to_num(hi[:, None] - lo[None], nan=np.inf, posinf=np.inf, neginf=np.inf)
         return self.carried(seen / self.decay)
 
-    def by_votes(self, block: Block, votes: Bounds) -> Array:
+    def by_votes(self, block: RoundBlock, votes: Bounds) -> Array:
         k, M, rounds = votes.shape[1], len(self.start), np.arange(len(block))
         has_all = block.has_all_of(k)
         if block.advice is None and has_all:

@@ -38,7 +38,7 @@ class FullRange(Batched):
         return self._rounded(lambda x, _: np.exp(x), a.lo, None, a.hi, None, signs.EXP[a.sign], EXP_ROUNDINGS)
 
 
-class Formula:
+class BoundsFormula:
     def __init__(self, outputs: Iterable[Number]):
         nodes = [output.node for output in outputs]
         self._arithmetic, self._inputs = FullRange(), variables(*nodes)
@@ -55,7 +55,7 @@ class Formula:
         return bounds
 
 
-class Identity(Matrix):
+class IdentityAdvice(Matrix):
     """Exp3's advice, which costs nothing to multiply by."""
 
     def __init__(self, size: int):
@@ -65,32 +65,32 @@ class Identity(Matrix):
         return Vector(vector)
 
 
-class Formulas:
+class RoundFormulas:
     """`divisor` turns the logged propensity into the one that the update is given."""
 
     def __init__(self, rule: Rule, is_exp3: bool, divisor: Callable[[Number], Number] = lambda p: p):
         self.rule, self.is_exp3, self._divisor = rule, is_exp3, divisor
         self._rule = replace(rule, rate=lambda _: ETA)
         self._behind = Vector(unknown("behind", m, sign=signs.REAL) for m in range(rule.M))  # η (L_m − L_leader)
-        self._losses: dict[int, Formula] = {}
+        self._losses: dict[int, BoundsFormula] = {}
 
     @cached_property
-    def distribution(self) -> Formula:
+    def distribution(self) -> BoundsFormula:
         """P, then Q."""
         r = self._round(replace(self.rule, rate=lambda _: 1).weights(self._behind, T))
-        return Formula([*r.P, *r.Q])
+        return BoundsFormula([*r.P, *r.Q])
 
     @cached_property
-    def floor(self) -> Formula:
+    def floor(self) -> BoundsFormula:
         """What P is where no expert votes."""
-        return Formula(self._round(Vector([0] * self.rule.M)).P)
+        return BoundsFormula(self._round(Vector([0] * self.rule.M)).P)
 
-    def losses(self, action: int) -> Formula:
+    def losses(self, action: int) -> BoundsFormula:
         """L̃, after `action`."""
         if action not in self._losses:
             propensity = self._divisor(unknown("propensity", sign=signs.POSITIVE))
             step = self._rule.update(self._before, action, unknown("reward"), propensity=propensity)
-            self._losses[action] = Formula(step.L_tilde)
+            self._losses[action] = BoundsFormula(step.L_tilde)
         return self._losses[action]
 
     def decay(self, t: Array) -> Array:
@@ -106,9 +106,9 @@ class Formulas:
         return decay
 
     @cached_property
-    def _rate(self) -> Formula | None:
+    def _rate(self) -> BoundsFormula | None:
         try:
-            return Formula([Setting(self.rule, T).eta])
+            return BoundsFormula([Setting(self.rule, T).eta])
         except FormulaError:  # The schedule uses t as an integer.
             return None
 
@@ -122,5 +122,7 @@ class Formulas:
 
     def _round(self, Q: Vector) -> Round:
         k, M = self.rule.k, self.rule.M
-        advice = Identity(k) if self.is_exp3 else Matrix([unknown("advice", m, i) for i in range(k)] for m in range(M))
+        advice = (
+            IdentityAdvice(k) if self.is_exp3 else Matrix([unknown("advice", m, i) for i in range(k)] for m in range(M))
+        )
         return self._rule.distribution(self._behind / ETA, advice, T, Q=Q)

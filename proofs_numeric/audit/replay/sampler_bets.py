@@ -7,7 +7,7 @@ adapts and however long the log is, so the first round at which it does can be n
 
 import numpy as np
 
-from proofs_numeric.audit.logs.round_block import Array, Block, Bounds, first
+from proofs_numeric.audit.logs.round_block import Array, Bounds, RoundBlock, first
 
 FALSE_ALARM_RATE = 1e-6
 STAKES = np.array([0.01, 0.04, 0.15, 0.5, 0.95])[:, None, None]
@@ -23,7 +23,7 @@ class SamplerTest:
         self._seen, self._expected = np.zeros(k + 1), np.zeros(k + 1)
         self.evidence = ""
 
-    def passes(self, block: Block, P: Bounds) -> int:
+    def passes(self, block: RoundBlock, P: Bounds) -> int:
         """How many of these rounds go by before a bet wins, which then sets `evidence`."""
         rounds, is_drawn = np.arange(len(block)), ~block.forced
         likeliest = P[0].argmax(0)
@@ -48,6 +48,6 @@ class SamplerTest:
         return f"{name} was played {self._seen[event]:,.0f} times, where P expects {self._expected[event]:,.1f}"
 
 
-def before_the_draw(block: Block, forecast: Bounds, k: int) -> Array:
+def before_the_draw(block: RoundBlock, forecast: Bounds, k: int) -> Array:
     """Bounds on P that do not depend on the action, as a lone propensity would."""
     return block.bounds[:, :k] if block.has_all_of(k) else forecast[:, :k]
