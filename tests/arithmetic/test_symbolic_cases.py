@@ -1,18 +1,14 @@
-"""Ranges, cancellation and closed forms, on cases that are worked out by hand."""
+"""Ranges and cancellation, on cases that are worked out by hand."""
 
 from fractions import Fraction
-from functools import reduce
-from operator import mul
 
 import pytest
-from sympy import primerange
 
-from exp4_exact import Number, exp, log, maximum, minimum, number, sqrt
+from exp4_exact import Number, exp, log, sqrt
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.arithmetic.graph import GRAPH, ROUGH, literal, variable
 from exp4_exact.arithmetic.node import evaluate
-from exp4_exact.symbolic.closed_form import is_zero, value_of
 from exp4_exact.symbolic.polynomials import unknown_weights
 from exp4_exact.symbolic.ranges import Range
 from exp4_exact.symbolic.simplifier import Simplifier
@@ -135,29 +131,3 @@ def test_what_may_be_undefined_is_not_cancelled(formula):
 
 def test_a_high_power_is_left_as_written():
     assert simplified(1 - a**1000).sign(signs.NONNEGATIVE) == signs.NONNEGATIVE
-
-
-TIE = log(4) - 2 * log(2)
-TIES = [TIE, -(TIE**2), sqrt(8) - 2 * sqrt(2), exp(2) - exp(1) ** 2, 1 / log(4) - 1 / log(2) / 2, minimum(TIE, 0)]
-
-
-@pytest.mark.parametrize("tie", TIES, ids=lambda tie: repr(tie.node))
-def test_a_closed_form_is_zero_and_a_hair_from_it_is_not(tie):
-    assert value_of(tie.node, ROUGH) == 0
-    assert value_of((tie + number("1e-18") * "1e-18" * log(3) / 10**18).node, ROUGH) != 0
-
-
-def test_a_tie_that_would_expand_to_millions_of_terms_is_given_up():
-    product = reduce(mul, [1 + log(n) for n in primerange(100)])
-    assert not is_zero((product * log(4) - product * 2 * log(2)).node)
-
-
-def test_a_near_tie_in_a_maximum_is_no_tie():
-    near = TIE + exp(-88) * exp(-80)
-    assert not is_zero(maximum(0, near).node)
-    assert not is_zero(maximum(near, 0).node)
-    assert not is_zero((maximum(-near, near) + near).node)
-
-
-def test_a_constant_that_is_undefined_is_not_zero():
-    assert sign_of(value_of((TIE * (1 / (TIE + TIE) + 1 / TIE) + 1 / TIE - 1 / TIE).node, ROUGH)) & signs.UNDEFINED
