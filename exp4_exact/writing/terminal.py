@@ -11,7 +11,7 @@ from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
-from exp4_exact.writing.display import Cell, Sheet, Table, printable
+from exp4_exact.writing.sheet import Cell, Sheet, Table, printable
 
 WIDTH_WITHOUT_TERMINAL = 120
 LONGEST_UNBROKEN_LIST = 17  # Past this, a word with commas is a path and not a count.
