@@ -1,4 +1,4 @@
-"""The errors that are the caller's to mend. None of them is ever a verdict."""
+"""The toolkit's errors. None of them is ever a verdict."""
 
 
 class InputError(ValueError):
@@ -7,6 +7,10 @@ class InputError(ValueError):
 
 class FormulaError(InputError):
     """A claim, or a part of an algorithm, does something that exact arithmetic cannot follow."""
+
+
+class Disagreement(RuntimeError):
+    """Two of the toolkit's own methods contradict each other. That is a fault in the toolkit, not in the input."""
 
 
 def quoted(value: object, width: int = 40) -> str:

@@ -31,21 +31,31 @@ def check_destination(path: str | os.PathLike[str], suffixes: Sequence[str]) -> 
         raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}")
     if not os.path.isdir(folder := Path(path).parent):
         raise InputError(f"{path}: cannot be written: there is no folder {folder}")
+    with _draft_of(path):
+        pass
 
 
 @contextmanager
 def whole_file(path: str | os.PathLike[str]) -> Iterator[TextIO]:
     """Open a text file for writing. It takes the place of `path` only once it is complete."""
+    with _draft_of(path) as (draft, target):
+        with open(draft, "w", encoding="utf-8", newline="") as file:
+            yield file
+        draft.replace(target)
+
+
+@contextmanager
+def _draft_of(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
+    """A new empty file, which is removed afterwards, and beside it the file that `path` leads to."""
     target = Path(os.path.realpath(path))
     draft = target.parent / f".{secrets.token_hex(6)}.part"
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise InputError(f"{path}: cannot be written: it is read-only, or not a regular file")
-        with open(draft, "x", encoding="utf-8", newline="") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            yield file
-        draft.replace(target)
+        draft.touch(exist_ok=False)
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        yield draft, target
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
     finally:

@@ -1,6 +1,7 @@
 """A sheet as text that fits the terminal. A number is never broken across lines while there is another way."""
 
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -12,6 +13,7 @@ from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from exp4_exact.writing.sheet import Cell, Sheet, Table, printable
+from exp4_exact.writing.spelling import spelled
 
 WIDTH_WITHOUT_TERMINAL = 120
 LONGEST_UNBROKEN_LIST = 17  # Past this, a word with commas is a path and not a count.
@@ -45,8 +47,13 @@ def _width() -> int:
 
 def _text(cell: Cell) -> Text:
     if isinstance(cell, str):
-        return Text(printable(cell))
-    return Text.assemble((printable(cell.word), _STYLES[cell.tone]), printable(cell.rest))
+        return Text(_writable(cell))
+    return Text.assemble((_writable(cell.word), _STYLES[cell.tone]), _writable(cell.rest))
+
+
+def _writable(text: str) -> str:
+    """Symbols that standard output lacks are spelled out before the layout, so that columns stay aligned."""
+    return spelled(printable(text), getattr(sys.stdout, "encoding", None) or "utf-8")
 
 
 def _fitted(content: Table, width: int) -> RenderableType:

@@ -40,12 +40,12 @@ def explain(
             jobs=jobs,
             progress=progress,
         )
-        if output:
-            result.save(output, command=command_line(), jobs=jobs, progress=progress)
     if output and not json:
         show_sheet(opening(result.overview))
     else:
         show(result, json)
     if output:
+        with working() as progress:
+            result.save(output, command=command_line(), jobs=jobs, progress=progress)
         tell(f"Wrote {output}.")
     raise Exit(EXIT_CODES[result.verdict])

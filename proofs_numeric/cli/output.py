@@ -1,7 +1,6 @@
 """Results go to standard output, and progress to standard error."""
 
 import json
-import os
 import shlex
 import sys
 import time
@@ -23,7 +22,7 @@ class Result(Protocol):
 def show(result: Result, as_json: bool) -> None:
     sys.set_int_max_str_digits(0)  # A long instance has a count of paths with thousands of digits.
     if as_json:
-        _write(json.dumps(result.to_json()))
+        print(json.dumps(result.to_json()))
     else:
         show_sheet(result.sheet())
 
@@ -31,16 +30,7 @@ def show(result: Result, as_json: bool) -> None:
 def show_sheet(sheet: Sheet) -> None:
     from exp4_exact.writing import terminal
 
-    _write(terminal.as_text(sheet))
-
-
-def _write(text: str) -> None:
-    try:
-        sys.stdout.buffer.write(f"{text}\n".encode())
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader has left. The exit code still tells the verdict, and Python's last flush must not fail.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    print(terminal.as_text(sheet))
 
 
 @contextmanager

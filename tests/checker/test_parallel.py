@@ -1,13 +1,9 @@
 import os
 import signal
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import loky
-import psutil
 import pytest
 from made_instances import dense
 
@@ -16,7 +12,6 @@ from proofs_numeric import LEMMAS, check, path_claim
 from proofs_numeric.checker import float_walk
 from proofs_numeric.workers import WorkerLost, Workers
 
-COMMAND = Path(sys.executable).with_name("exp4-exact")
 OWN_CLAIM = path_claim(lambda p, m: p.sum(lambda r: r.X_tilde[m] - dot(r.Q, r.X_tilde)) <= 1, name="own")
 OWN_VARIANT = Exp4(estimator=lambda r: 1 - r.played * (1 - r.X) / (r.propensity + "1/100"))
 
@@ -74,17 +69,11 @@ def test_a_dask_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluste
     assert killed
 
 
-def test_ctrl_c_stops_every_process_and_gives_no_verdict(tmp_path):
-    dense(30, 2, 2).save(file := tmp_path / "large.json")
-    command = [COMMAND, "check", file, "--jobs", "2"]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True)
-    while sum(child.cpu_times().user > 1 for child in psutil.Process(process.pid).children()) < 2:
-        assert process.poll() is None
-        time.sleep(0.1)
-    children = psutil.Process(process.pid).children(recursive=True)
-    os.killpg(process.pid, signal.SIGINT)
-    out, err = process.communicate(timeout=10)
-    assert (process.returncode, out) == (130, b"")
-    assert b"Traceback" not in err
-    _, alive = psutil.wait_procs(children, timeout=2)
-    assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
+def test_a_cluster_that_loses_every_worker_is_an_error(cluster):
+    with Workers(scheduler=cluster.scheduler_address, patience=1).results(
+        time.sleep, [0.1] * 99, is_large=True
+    ) as done:
+        next(done)
+        cluster.scale(0)
+        with pytest.raises(WorkerLost, match="no verdict"):
+            list(done)

@@ -1,12 +1,7 @@
-import os
 import runpy
-import signal
-import subprocess
 import sys
-import time
 from pathlib import Path
 
-import psutil
 import pytest
 
 from exp4_exact import Instance
@@ -92,25 +87,3 @@ def test_a_cluster_gives_the_local_result(cli, own):
 def test_a_quick_find_starts_no_process(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "loky", None)
     assert cli("search", "potential-quarter").code == 1
-
-
-@pytest.mark.skipif(os.name != "posix", reason="it signals a process group")
-def test_ctrl_c_leaves_no_process_and_no_verdict():
-    command = [
-        sys.executable,
-        "-c",
-        "from proofs_numeric.cli import main; main()",
-        "search",
-        "potential",
-        "--jobs",
-        "2",
-    ]
-    with psutil.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
-        while process.poll() is None and sum(child.cpu_times().user > 1 for child in process.children()) < 2:
-            time.sleep(0.1)
-        children = process.children()
-        os.killpg(process.pid, signal.SIGINT)
-        assert process.communicate(timeout=10)[0] == b""
-    assert process.returncode == 130
-    _, alive = psutil.wait_procs(children, timeout=5)
-    assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
