@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from os import PathLike
 from typing import Any
 
@@ -17,7 +16,7 @@ from exp4_exact.writing.decimals import written
 from exp4_exact.writing.destination import write_table
 from exp4_exact.writing.display import Displayed, Sheet, Table, headline
 
-KEYS = ("rewards", "advice", "eta", "variant", "gamma", "delta")
+KEYS = ("rewards", "advice", "eta", "variant", "gamma", "delta", "prior", "share", "discount")
 MOST_ROUNDS = 1_000_000
 
 
@@ -43,6 +42,9 @@ class Instance(Displayed):
         variant: str | None = None,
         gamma: object = None,
         delta: object = None,
+        prior: object = None,
+        share: object = None,
+        discount: object = None,
     ):
         rounds = entries_of(rewards, "rewards", "a row for each round")
         if not 1 <= len(rounds) <= MOST_ROUNDS:
@@ -55,10 +57,12 @@ class Instance(Displayed):
             raise InputError(f"the instance has more than {MOST_NUMBERS:,} numbers")
 
         read = [read_advice(matrix, M, k, place) for place, matrix in matrices.items()]
+        given = Parameters.read(eta, variant, gamma=gamma, delta=delta, prior=prior, share=share, discount=discount)
+        given.require_experts(M)
         vars(self).update(
             rewards=tuple(read_rewards(row, k, f"rewards, round {t}") for t, row in enumerate(rounds, 1)),
             advice=tuple(matrix for matrix, _ in read) * (len(rounds) // len(read)),
-            parameters=Parameters.read(eta, variant, gamma, delta),
+            parameters=given,
             rescaled_rows=sum(rescaled for _, rescaled in read),
         )
 
@@ -105,12 +109,9 @@ class Instance(Displayed):
         return cls(**table)
 
     def to_dict(self) -> dict[str, Any]:
-        table: dict[str, Any] = {}
-        for key, value in vars(self.parameters).items():
-            if isinstance(value, Fraction | str):
-                table[key] = value if isinstance(value, str) else as_text(value)
-            elif value is not None:
-                raise InputError(f"{key}: a formula cannot be saved in a data file")
+        table = self.parameters.as_data
+        if formulas := self.parameters.given.keys() - table.keys():
+            raise InputError(f"{min(formulas)}: a formula cannot be saved in a data file")
         advice = [[list(map(as_text, row)) for row in matrix] for matrix in self._distinct_advice]
         table["rewards"] = [list(map(as_text, row)) for row in self.rewards]
         return table | {"advice": advice[0] if len(advice) == 1 else advice}
@@ -124,7 +125,8 @@ class Instance(Displayed):
         rows = Table.abridged(
             self.n, lambda t: [str(t + 1), *(row_text(row) for row in (self.rewards[t], *self.advice[t]))]
         )
-        given = "".join(f", {key} = {value}" for key, value in vars(self.parameters).items() if value is not None)
+        shown = {key: row_text(value) if key == "prior" else value for key, value in self.parameters.given.items()}
+        given = "".join(f", {key} = {value}" for key, value in shown.items())
         return [
             headline("Instance", f"{self.dimensions}{given}"),
             Table(columns, rows),

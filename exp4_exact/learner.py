@@ -8,28 +8,31 @@ from __future__ import annotations
 
 import operator
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeVar
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Enclosure, Real, magnitude, sign_of
-from exp4_exact.arithmetic.exact import Exact, bits_for
+from exp4_exact.arithmetic.exact import Exact
+from exp4_exact.arithmetic.precision import ladder
 from exp4_exact.drawing import draw
 from exp4_exact.errors import InputError, quoted
 from exp4_exact.formula.number import Number
 from exp4_exact.formula.vector import Matrix, Vector
 from exp4_exact.reading.literals import whole
 from exp4_exact.reading.rows import Advice, read_advice, read_reward
-from exp4_exact.round import Round, Rule, Step
+from exp4_exact.round import Rule
+from exp4_exact.stages import Round, Step, not_positive
+from exp4_exact.state import State
 from exp4_exact.writing.decimals import checked_digits, is_tight, is_tower
 
 T = TypeVar("T")
 Reals = tuple[Real, ...]
 
-MOST_BITS = 2**16
-MOST_FRUITLESS_BITS = 2**12  # A value that all of these leave wide is the difference of two towers.
+TOP_BITS = 2**16
+FRUITLESS_BITS = 2**12  # A value that all of these leave wide is the difference of two towers.
 
 
 @dataclass(frozen=True)
@@ -48,12 +51,12 @@ class Learner:
     """Sees only the advice and its own reward: call `choose(advice)`, then `observe(reward)`."""
 
     def __init__(self, rule: Rule, *, seed: int | None = None, digits: int = 12):
-        self.rule = rule
+        self.rule = rule.traced
         self.seed = secrets.randbelow(10**9) if seed is None else whole(seed, "seed")
         self.digits = checked_digits(digits)
-        self.exact = Exact(bits_for(self.digits) + 64)
+        self.exact, *self._finer = ladder(self.digits, TOP_BITS)
         self._seen: list[tuple[Advice, int, Fraction]] = []
-        self._losses = self._vector([Fraction(0)] * rule.M)
+        self._state = self._first_state()
         self._pending: tuple[Advice, int] | None = None
         self._round: Round | None = None
         self._gave_up = False
@@ -65,8 +68,14 @@ class Learner:
 
     @property
     def Q(self) -> Reals:
-        """The experts' weights now."""
-        return self._refined(lambda: self._values(self.rule.weights(self._losses, self.t)), self._are_sharp)
+        """The experts' weights now. A rate that reads advice is given the latest."""
+        uniform = ((Fraction(1, self.rule.k),) * self.rule.k,) * self.rule.M  # Before any loss, η makes no difference.
+        advice = self._pending[0] if self._pending else self._seen[-1][0] if self._seen else uniform
+
+        def attempt() -> Reals:
+            return self._values(self.rule.weights(self._state, self.t, self._matrix(advice)))
+
+        return self._refined(attempt, self._are_sharp)
 
     def choose(self, advice: Any, *, action: int | None = None) -> int:
         """Take this round's M×k advice and draw an action, or play `action` if it is possible."""
@@ -94,7 +103,7 @@ class Learner:
 
         step, (Q, P, X_hat, X_tilde) = self._refined(attempt, lambda result: all(map(self._are_sharp, result[1])))
         self._seen.append((advice, action, X))
-        self._losses, self._pending = step.next_losses, None
+        self._state, self._pending = self.rule.next_state(step), None
         return Record(Q, P, action, X, X_hat, X_tilde)
 
     def _drawn(self, advice: Advice) -> int:
@@ -119,25 +128,30 @@ class Learner:
 
     def _before(self, advice: Advice) -> Round:
         if self._round is None:
-            self._round = self.rule.distribution(self._losses, Matrix(map(self._vector, advice)), self.t)
+            self._round = self.rule.distribution(self._state, self._matrix(advice), self.t)
+            if not sign_of(self._round.eta.value_in(self.exact)) & signs.POSITIVE:
+                raise not_positive(self._round)
         return self._round
 
     def _refined(self, attempt: Callable[[], T], is_enough: Callable[[T], bool]) -> T:
         """The first result that is good enough, or the last one when more bits will not help."""
-        limit = min(max(4 * self.exact.bits, MOST_FRUITLESS_BITS), MOST_BITS)
+        limit = max(4 * self.exact.bits, FRUITLESS_BITS)
         while not is_enough(result := attempt()) and not self._gave_up:
-            self._gave_up = self.exact.bits >= limit
+            self._gave_up = self.exact.bits >= limit or not self._finer
             if not self._gave_up:
-                self._replay(Exact(2 * self.exact.bits))
+                self._replay(self._finer.pop(0))
         return result
 
     def _replay(self, exact: Exact) -> None:
         self.exact, self._round = exact, None
-        losses = self._vector([Fraction(0)] * self.rule.M)
+        self._state = self._first_state()
         for t, (advice, action, X) in enumerate(self._seen, 1):
-            before = self.rule.distribution(losses, Matrix(map(self._vector, advice)), t)
-            losses = self.rule.update(before, action, Number(exact, X)).next_losses
-        self._losses = losses
+            before = self.rule.distribution(self._state, self._matrix(advice), t)
+            self._state = self.rule.next_state(self.rule.update(before, action, Number(exact, X)))
+
+    def _first_state(self) -> State:
+        first = self.rule.first_state
+        return first.with_numbers(Number(self.exact, each.value_in(self.exact)) for each in first.numbers())
 
     def _are_sharp(self, values: Reals) -> bool:
         return all(map(self._is_sharp, values))
@@ -147,10 +161,10 @@ class Learner:
             return True
         # A value that cancels to zero has no significant digits at any precision.
         size = max(magnitude(value.low), magnitude(value.high))
-        return bool(value.sign & signs.ZERO) and size < -MOST_FRUITLESS_BITS // 2
+        return bool(value.sign & signs.ZERO) and size < -FRUITLESS_BITS // 2
 
-    def _vector(self, values: Iterable[Fraction]) -> Vector:
-        return Vector([Number(self.exact, value) for value in values])
+    def _matrix(self, advice: Advice) -> Matrix:
+        return Matrix([Number(self.exact, entry) for entry in row] for row in advice)
 
     def _values(self, vector: Vector) -> Reals:
         return tuple([entry.value_in(self.exact) for entry in vector])

@@ -1,110 +1,94 @@
-"""One round of Exp4, written once for every arithmetic.
+"""One round of Exp4, written once for every arithmetic, and the state that the learner carries between rounds.
 
-The state is each expert's cumulative estimated loss. A round has two halves: `distribution`
-gives Q and P before the draw, and `update` gives the estimates and the next state after it. Runs,
-the checker's walk and the audit all go through these two.
+    1. receive the advice E
+    2. P_i      = Σ_m Q_m E_mi                             `Rule.distribution`, `no_mixing`
+    3. draw A from P, and observe X = x_A
+    4. X̂_i      = 1 − 1{A = i} (1 − X) / P_i               `Rule.update`, `loss_estimator`
+    5. X̃_m      = Σ_i E_mi X̂_i,  next Q_m ∝ Q_m exp(η X̃_m)    `Rule.update`, `Rule.next_state`, `Rule.weights`
+
+Runs, checks, proofs, searches and audits call `first_state`, `distribution`, `update` and
+`next_state`, and know nothing else of how the learner learns.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
+from typing import Any
 
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.graph import GRAPH, variable
-from exp4_exact.arithmetic.node import variables
-from exp4_exact.errors import FormulaError, InputError
+from exp4_exact.arithmetic.degrees import degrees
+from exp4_exact.arithmetic.graph import variable
+from exp4_exact.errors import FormulaError
+from exp4_exact.formula.functions import exp, maximum, minimum
 from exp4_exact.formula.number import Number, Scalar, number
-from exp4_exact.formula.vector import Matrix, Vector, exp, maximum, minimum
+from exp4_exact.formula.shapes import nodes_of, vector_of
+from exp4_exact.formula.vector import Distribution, Matrix, Vector
+from exp4_exact.stages import Constants, Round, Setting, Step
+from exp4_exact.state import Memory, State, next_memory
+from exp4_exact.tracing.tracer import Tracer
+from exp4_exact.user_code import LocatedError
+
+Rate = Callable[[Any], Scalar]  # A function of the round's `Setting`.
+
+PARTS = ("mixing", "estimator", "bonus", "update", "normalise")
 
 
-class Setting:
-    """What a round knows before it sees advice: n, k, M, t, and the parameters η, γ and δ."""
-
-    def __init__(self, rule: Rule, t: Scalar):
-        self.rule = rule
-        self.t = number(t)
-        self.k, self.M = number(rule.k), number(rule.M)
-        self.actions, self.experts = range(rule.k), range(rule.M)
-
-    @property
-    def n(self) -> Number:
-        return number(self._given(self.rule.n, "the number of rounds n"))
-
-    @cached_property
-    def eta(self) -> Number:
-        return number(self.rule.rate(self))
-
-    @cached_property
-    def gamma(self) -> Number:
-        return number(self._given(self.rule.gamma and self.rule.gamma(self), "gamma"))
-
-    @property
-    def delta(self) -> Number:
-        return number(self._given(self.rule.delta, "delta"))
-
-    def _given(self, value: Scalar | None, name: str) -> Scalar:
-        if value is None:
-            raise InputError(f"a formula needs {name}, and none was given to {self.rule.variant.name}")
-        return value
+def no_mixing(r: Round) -> Vector:
+    return r.vote
 
 
-class Round(Setting):
-    """A round up to the draw. The mixing sees all of it but P, which it returns."""
-
-    losses: Vector  # Each expert's cumulative estimated loss, up to a common shift.
-    advice: Matrix
-    Q: Vector
-    vote: Vector  # Σ_m Q_m E_mi, for each action i.
-    P: Vector
+def loss_estimator(r: Step) -> Vector:
+    estimates: Vector = 1 - r.played * ((1 - r.X) / r.propensity)
+    return estimates
 
 
-class Step(Round):
-    """A whole round. The estimator sees it as far as `propensity`, and returns X̂."""
-
-    A: int
-    X: Number
-    played: Vector  # 1{A = i}, for each action i.
-    propensity: Number  # P_A.
-    X_hat: Vector
-    X_tilde: Vector
-
-    def __init__(self, before: Round):
-        vars(self).update(vars(before))
-
-    @cached_property
-    def L_hat(self) -> Vector:
-        return 1 - self.X_hat
-
-    @cached_property
-    def L_tilde(self) -> Vector:
-        return 1 - self.X_tilde
-
-    @cached_property
-    def next_losses(self) -> Vector:
-        return self.losses + self.L_tilde
-
-    @cached_property
-    def next_Q(self) -> Vector:
-        return self.rule.weights(self.next_losses, self.t + 1)
+def exponential_update(r: Step) -> Vector:
+    moved: Vector = r.Q * exp(-r.eta * r.L_tilde)
+    return moved
 
 
-Rate = Callable[[Setting], Scalar]
+def fixed_share(r: Step, moved: Vector) -> Vector:
+    shared: Vector = (1 - r.share) * moved + r.share * r.prior * moved.sum()
+    return shared
+
+
+def normalised(weights: Vector) -> Vector:
+    shares: Vector = weights * (1 / weights.sum())
+    return shares
 
 
 @dataclass(frozen=True, kw_only=True)
 class Variant:
-    """The replaceable parts of Exp4. `rate` and `gamma` are defaults, for when no η or γ is given."""
+    """The replaceable parts of Exp4, which default to the book's, and what may be assumed of them."""
 
     name: str
-    mixing: Callable[[Round], Vector]
-    estimator: Callable[[Step], Vector]
-    normalise: Callable[[Vector], Vector]
+    mixing: Callable[[Round], Vector] = no_mixing
+    estimator: Callable[[Step], Vector] = loss_estimator
     bonus: Callable[[Step], Vector] | None = None
-    rate: Rate
-    gamma: Rate | None = None
+    update: Callable[[Step], Vector] | None = None  # Without one, the weights follow from the cumulative losses.
+    sharing: Callable[[Step, Vector], Vector] = fixed_share  # What a share α does to the updated weights.
+    normalise: Callable[[Vector], Vector] = normalised
+
+    rate: Rate  # For when no η is given.
+    gamma: Rate | None = None  # For when no γ is given.
+    needs: frozenset[str] = frozenset()  # The parameters that have no default.
+
+    departs: frozenset[str] = frozenset()  # Those of `PARTS` that are not the book's.
+    mixes_uniformly: bool = False  # P is (1 − γ) × the vote + γ/k.
+    rate_follows_gamma: bool = False  # `rate` is a fixed multiple of γ.
+
+    @property
+    def has_gamma(self) -> bool:
+        return self.gamma is not None or "gamma" in self.needs
+
+    def with_parts(self, **parts: Any) -> Variant:
+        """Nothing is assumed of a part that has been replaced."""
+        mixes_uniformly = self.mixes_uniformly and "mixing" not in parts
+        needs = self.needs if mixes_uniformly else self.needs - {"gamma"}
+        return replace(self, **parts, departs=self.departs.union(parts), mixes_uniformly=mixes_uniformly, needs=needs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,48 +102,107 @@ class Rule:
     rate: Rate
     gamma: Rate | None = None
     delta: Number | None = None
-
-    @property
-    def no_losses(self) -> Vector:
-        """The state before the first round."""
-        return Vector([0] * self.M)
+    prior: Vector | None = None
+    share: Number | None = None
+    discount: Number | None = None
+    memory: Mapping[str, Number | Vector] = field(default_factory=dict)
+    remember: Callable[[Step], Mapping[str, Any]] | None = None
 
     @cached_property
-    def is_schedule(self) -> bool:
-        """Whether η depends on the round."""
-        t = variable("t", signs.POSITIVE)
-        try:
-            eta = Setting(self, Number(GRAPH, t)).eta
-        except FormulaError:  # It uses t as an integer. Any other mistake will show again in round 1.
-            return True
-        return eta.arithmetic is GRAPH and t in variables(eta.node)
+    def first_state(self) -> State:
+        weights = self.prior_weights if self.stores_weights else None
+        return State(self.for_each_expert(0), weights, Memory(self.memory))
 
-    def weights(self, losses: Vector, t: Scalar) -> Vector:
-        """Q_m ∝ exp(−η_t × expert m's cumulative estimated loss)."""
-        unnormalised = exp(-Setting(self, t).eta * behind_leader(losses))
-        return _sized(self.variant.normalise(unnormalised), self.M, "normalise", "expert")
+    def weights(self, state: State, t: Scalar, advice: Matrix | None = None) -> Vector:
+        """Q in round t. The advice is that round's, and matters only to a rate that reads it."""
+        if (weights := state.weights) is None:
+            eta = Setting(self, t, advice, state.memory).eta
+            losses = behind_leader(state.losses) if self.ignores_scale else state.losses
+            weights = self.prior_weights * exp(-eta * losses)
+        Q = _sized(self.variant.normalise(weights), self.M, "normalise", "expert")
+        return Distribution(Q) if self.keeps_weights_positive else Q
 
-    def distribution(self, losses: Vector, advice: Matrix, t: Scalar, *, Q: Vector | None = None) -> Round:
-        """The first half of round t. Pass `Q` where `weights(losses, t)` is already at hand."""
-        r = Round(self, t)
-        r.losses, r.advice = losses, advice
-        r.Q = self.weights(losses, t) if Q is None else Q
+    def distribution(self, state: State, advice: Matrix, t: Scalar, *, Q: Vector | None = None) -> Round:
+        """Round t up to the draw. Pass `Q` where `weights` is already at hand, or stands for itself."""
+        r = Round(self, t, advice, state.memory)
+        r.losses = state.losses
+        r.Q = self.weights(state, t, advice) if Q is None else Q
         r.vote = r.Q @ advice
         r.P = _sized(self.variant.mixing(r), self.k, "the mixing", "action")
         return r
 
     def update(self, before: Round, action: int, reward: Scalar, *, propensity: Number | None = None) -> Step:
-        """The second half. An audit passes the logged `propensity`, to stand in for P_A."""
+        """The rest of the round. `propensity` stands in for P_A, as a logged one does in an audit."""
         r = Step(before)
         if propensity is not None:
             r.P = r.P.with_entry(action, propensity)
-        r.A, r.X, r.propensity = action, number(reward), r.P[action]
-        r.played = Vector([0] * self.k).with_entry(action, 1)
+        r.A, r.X, r.played, r.propensity = action, number(reward), self.one_hot(action), r.P[action]
         r.X_hat = _sized(self.variant.estimator(r), self.k, "the estimator", "action")
         r.X_tilde = r.advice @ r.X_hat
         if self.variant.bonus:
             r.X_tilde += _sized(self.variant.bonus(r), self.M, "the bonus", "expert")
         return r
+
+    def next_state(self, r: Step) -> State:
+        losses, weights, memory = r.discount * r.losses + r.L_tilde, None, r.memory
+        if self.stores_weights:
+            weights = _sized((self.variant.update or exponential_update)(r), self.M, "the update", "expert")
+            if self.share is not None:
+                weights = self.variant.sharing(r, weights)
+        if self.remember:
+            memory = next_memory(self.memory, self.remember(r))
+        return State(losses, weights, memory)
+
+    @property
+    def stores_weights(self) -> bool:
+        """Whether the state has the weights themselves, because they are no function of the cumulative losses."""
+        return self.variant.update is not None or self.share is not None
+
+    @property
+    def keeps_weights_positive(self) -> bool:
+        """Whether Q is positive with sum 1 by construction, as long as the estimates are finite."""
+        return not self.stores_weights and "normalise" not in self.variant.departs
+
+    @cached_property
+    def ignores_scale(self) -> bool:
+        """Whether `normalise` is proved to give the same Q for any multiple of its weights."""
+        if "normalise" not in self.variant.departs:
+            return True
+        weights = [variable(("unnormalised", m), signs.POSITIVE) for m in range(self.M)]
+        returned = Tracer().traced(self.variant.normalise)(vector_of(weights))
+        Q = nodes_of(_sized(returned, self.M, "normalise", "expert"))
+        found = degrees(Q, set(weights))
+        return all(found.get(weight) == 0 for weight in Q)
+
+    @cached_property
+    def is_schedule(self) -> bool:
+        """Whether η reads anything that changes from round to round: t, the advice or the memory."""
+        try:
+            Tracer().traced(self.rate)(Constants(self))
+        except LocatedError as error:  # Any mistake other than a missing attribute will show again in round 1.
+            return isinstance(error.__cause__, AttributeError)
+        return False
+
+    @cached_property
+    def traced(self) -> Rule:
+        """The same rule, with each part traced once and refused if it has hidden memory."""
+        tracer = Tracer()
+
+        def traced_parts(owner: object, names: tuple[str, ...]) -> dict[str, Any]:
+            return {name: tracer.traced(part) for name in names if (part := getattr(owner, name))}
+
+        variant = replace(self.variant, **traced_parts(self.variant, PARTS))
+        return replace(self, variant=variant, **traced_parts(self, ("rate", "gamma", "remember")))
+
+    @cached_property
+    def prior_weights(self) -> Vector:
+        return self.for_each_expert(1) if self.prior is None else self.prior
+
+    def for_each_expert(self, value: Scalar) -> Vector:
+        return Vector([number(value)] * self.M)
+
+    def one_hot(self, action: int) -> Vector:
+        return Vector([number(0)] * self.k).with_entry(action, 1)
 
 
 def behind_leader(losses: Vector) -> Vector:
@@ -174,7 +217,8 @@ def behind_leader(losses: Vector) -> Vector:
     return gaps
 
 
-def _sized(returned: object, size: int, part: str, index: str) -> Vector:
-    if not isinstance(returned, Vector | list | tuple) or len(returned) != size:
+def _sized(returned: Any, size: int, part: str, index: str) -> Vector:
+    is_list = isinstance(returned, Vector | list | tuple) or getattr(returned, "ndim", 0) == 1
+    if not is_list or len(returned) != size:
         raise FormulaError(f"{part} must return a vector or a list with one number for each {index}")
     return returned if isinstance(returned, Vector) else Vector(returned)

@@ -82,4 +82,6 @@ def run(
         action = learner.play(advice, None if actions is None else actions[index])
         rounds.append(learner.observe(rewards[action]))
     used_seed = learner.seed if actions is None else None
-    return Trace(instance, Description.of(rule, digits), tuple(rounds), learner.Q, used_seed, learner.digits)
+    return Trace(
+        instance, Description.of(rule, digits, instance.advice[0]), tuple(rounds), learner.Q, used_seed, learner.digits
+    )

@@ -10,7 +10,7 @@ from exp4_exact.errors import quoted
 from proofs_numeric.claims.claim import Claim
 from proofs_numeric.gallery import CONTROL, GALLERY, Exhibit
 from proofs_numeric.lemmas import LEMMAS
-from proofs_numeric.user_code import load_module
+from proofs_numeric.user_files import load_module
 
 Wanted = Claim | Exhibit | str
 
@@ -48,7 +48,7 @@ def exhibit_of(claim: Claim) -> Exhibit | None:
     return _EXHIBITS.get(claim)
 
 
-def posed(
+def resolved(
     instance: Instance | None, wanted: Wanted | Iterable[Wanted], algorithm: Exp4 | None
 ) -> tuple[Instance, list[Claim], Exp4]:
     """What a check is about, once names are looked up and a gallery claim has filled in what was left out."""
@@ -76,4 +76,6 @@ def _distinct(wanted: Wanted | Iterable[Wanted]) -> list[Claim]:
             )
         if by_name.setdefault(claim.name, claim) is not claim:
             raise InputError(f"two claims are named {quoted(claim.name)}; give one another with name=…")
+    if not by_name:
+        raise InputError("claims: there is nothing to check")
     return list(by_name.values())

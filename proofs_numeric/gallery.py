@@ -10,7 +10,7 @@ from typing import Any
 
 from exp4_exact import Exp4, Instance, log, sqrt
 from proofs_numeric.claims.claim import Claim, history_claim, instance_claim, path_claim, step_claim
-from proofs_numeric.claims.rounds import History, Play
+from proofs_numeric.claims.history import History, Play
 from proofs_numeric.claims.scopes import Game, Path
 from proofs_numeric.lemmas import gain, potential, second_moment, spread, unbiased
 
@@ -37,7 +37,7 @@ class Exhibit:
 
     def completed(self, algorithm: Exp4) -> Exp4:
         """With this claim's parameters wherever it has none, unless it is a variant of the user's choosing."""
-        if algorithm.parameters.variant or algorithm.parts:
+        if algorithm.parameters.variant or algorithm.own_code:
             return algorithm
         return algorithm.with_parameters(**vars(algorithm.parameters.over(self.algorithm.parameters)))
 

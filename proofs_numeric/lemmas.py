@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from exp4_exact import Number, dot, finite, log
+from exp4_exact import Number, dot, finite, implies, log
 from proofs_numeric.claims.claim import history_claim, instance_claim, path_claim, step_claim
-from proofs_numeric.claims.rounds import History, Play
+from proofs_numeric.claims.history import History, Play
 from proofs_numeric.claims.scopes import Game, Path
 
 
@@ -26,9 +26,7 @@ def well_defined(r: Play) -> Any:
         "ΣQ = 1": r.Q.sum() == 1,
         "P ≥ 0": r.P >= 0,
         "ΣP = 1": r.P.sum() == 1,
-        "P_i = 0 only where no expert plays i": [
-            r.P[i] > 0 if i in r.supported else r.advice.columns[i] == 0 for i in r.actions
-        ],
+        "P_i = 0 only where no expert plays i": implies(r.advice.sum(axis=0) > 0, r.P > 0),
         "the estimates are finite": [finite(r.X_hat), finite(r.X_tilde)],
         "L̂ ≥ 0": r.L_hat >= 0,
         "L̃ ≥ 0": r.L_tilde >= 0,

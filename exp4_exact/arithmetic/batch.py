@@ -59,6 +59,10 @@ class Batch:
             sign |= part.sign
         return cls(lo.ravel(), hi.ravel(), sign, max(part.owed for part in parts))
 
+    def repeated(self, size: int) -> "Batch":
+        """With arrays for its ends, even if one number stands for every entry."""
+        return Batch(np.broadcast_to(self.lo, size), np.broadcast_to(self.hi, size), self.sign, self.owed)
+
     def __getitem__(self, entries: int | slice | NDArray[Any]) -> "Batch":
         return Batch(self.lo[entries], self.hi[entries], self.sign, self.owed) if np.ndim(self.lo) else self
 
@@ -161,6 +165,29 @@ class Batched(Arithmetic[Batch]):
         a = self._observed(a)
         lo, hi = np.sqrt(np.maximum(a.lo, 0.0)), np.sqrt(np.maximum(a.hi, 0.0))
         return Batch(lo, hi, signs.SQRT[a.sign], a.owed + 1)
+
+    def pow(self, a: Batch, b: Batch) -> Batch:
+        a = self._observed(a)
+        sign = signs.POW[a.sign][b.sign]
+        if a.sign & NEGATIVE or not a.sign & POSITIVE:
+            return self.narrow(Batch(np.float64(-np.inf), np.float64(np.inf), sign), sign)
+        power = self.exp(self.mul(self.log(a), b))  # At a base of 0 the logarithm's lower end is −∞, as is needed.
+        return Batch(power.lo, power.hi, sign, power.owed)
+
+    def where(self, condition: Batch, a: Batch, b: Batch) -> Batch:
+        """Rounding that is owed changes no end's sign, so the condition need not be settled."""
+        may_be_true = (condition.hi > 0) & bool(condition.sign & POSITIVE)
+        may_be_false = (condition.lo <= 0) & bool(condition.sign & signs.NONPOSITIVE)
+        may_be_false |= ~may_be_true  # An undefined entry needs ends too.
+        lo = np.minimum(np.where(may_be_true, a.lo, np.inf), np.where(may_be_false, b.lo, np.inf))
+        hi = np.maximum(np.where(may_be_true, a.hi, -np.inf), np.where(may_be_false, b.hi, -np.inf))
+        seen = POSITIVE * bool(may_be_true.any()) | signs.ZERO * bool(may_be_false.any()) | condition.sign & UNDEFINED
+        return Batch(lo, hi, signs.of_choice(seen, a.sign, b.sign), max(a.owed, b.owed))
+
+    def defined(self, a: Batch) -> Batch:
+        """A batch does not know which of its entries are undefined."""
+        sign = signs.DEFINED[a.sign]
+        return Batch(np.float64(not sign & signs.ZERO), np.float64(bool(sign & POSITIVE)), sign)
 
     def min(self, a: Batch, b: Batch) -> Batch:
         return Batch(np.minimum(a.lo, b.lo), np.minimum(a.hi, b.hi), signs.MIN[a.sign][b.sign], max(a.owed, b.owed))

@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 from decimal import Decimal
 from fractions import Fraction
+from numbers import Rational
 from typing import Any, TypeAlias
 
 import mpmath
 from mpmath import libmp
-from mpmath.libmp import finf, fninf, fzero, mpf_cmp
+from mpmath.libmp import finf, fninf, fone, fzero, mpf_cmp
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.signs import Sign
 from exp4_exact.errors import InputError
-from exp4_exact.reading.literals import rational
 
 # mpmath's raw number, (sign bit, mantissa, exponent, bit count). No global precision touches it.
 End: TypeAlias = tuple[int, int, int, int]
@@ -87,10 +87,16 @@ class Enclosure:
 
     def _has_sign_against(self, other: Real | float, wanted: Sign) -> bool:
         """A comparison is certain, or it raises."""
-        from exp4_exact.arithmetic.exact import Exact
-
-        exact = Exact(64 + max(self.low[3], self.high[3]))
-        sign = sign_of(exact.sub(self, other if isinstance(other, Enclosure) else rational(other, "a comparison")))
+        scale = fone
+        if isinstance(other, Enclosure):
+            against = other
+        else:  # Both sides are multiplied by the denominator, so that neither is rounded.
+            point = Fraction(other if isinstance(other, Rational) else str(other))
+            scale, end = libmp.from_int(point.denominator), libmp.from_int(point.numerator)
+            against = Enclosure(end, end)
+        low = libmp.mpf_sub(libmp.mpf_mul(self.low, scale), against.high, 1, DOWN)
+        high = libmp.mpf_sub(libmp.mpf_mul(self.high, scale), against.low, 1, UP)
+        sign = Enclosure(low, high, signs.SUB[self.sign][against.sign]).sign
         if not signs.implies(sign, wanted) and sign & (wanted | signs.UNDEFINED):
             raise InputError(f"{self} and {other} are too close to compare; ask for more digits")
         return signs.implies(sign, wanted)

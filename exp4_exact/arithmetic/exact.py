@@ -15,11 +15,13 @@ from mpmath.libmp import finf, fninf, fone, fzero, mpf_add, mpf_cmp, mpf_mul, mp
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import DOWN, UP, Enclosure, End, Real, magnitude, sign_of
-from exp4_exact.arithmetic.node import Arithmetic, Node, ordered
+from exp4_exact.arithmetic.node import Arithmetic, Node, ordered, suits_squaring
 from exp4_exact.arithmetic.signs import Sign
+from exp4_exact.errors import Disagreement
 
 # A longer fraction becomes an enclosure: it would be slow, and too long for Python to print.
 LONGEST_FRACTION = 14_000
+GREATEST_POINT_EXPONENT = 1000  # An enclosure of one point becomes a fraction, unless that would be this long.
 GUARD_BITS = 40
 PADDING_BITS = 8  # The pad is 2^−8 of the last bit kept, so 2^32 of the last bit computed.
 
@@ -132,6 +134,33 @@ class Exact(Arithmetic[Real]):
         high = libmp.mpf_sqrt(_greatest(x.high, fzero), self.bits, UP)
         return Enclosure(low, high, signs.SQRT[x.sign])
 
+    def pow(self, a: Real, b: Real) -> Real:
+        if not isinstance(b, Enclosure) and suits_squaring(b):
+            return self.by_squaring(a, b)
+        base, sign = self.enclose(a), signs.POW[sign_of(a)][sign_of(b)]
+        if sign_of(b) == signs.ZERO:
+            return ONE if sign == signs.POSITIVE else Enclosure(fone, fone, sign)
+        if base.sign == signs.NEGATIVE and not isinstance(b, Enclosure) and b.denominator > 1:
+            return Enclosure(fninf, finf, signs.UNDEFINED)
+        if base.sign & signs.NEGATIVE or not base.sign & signs.POSITIVE:
+            return ZERO if sign == signs.ZERO else Enclosure(fninf, finf, sign)
+        value = self.exp(self.mul(self.log(a), b))  # At a base of 0 the logarithm's lower end is −∞, as is needed.
+        ends = self.enclose(value)
+        return value if sign == signs.POSITIVE else Enclosure(ends.low, ends.high, sign)
+
+    def where(self, condition: Real, a: Real, b: Real) -> Real:
+        known = sign_of(condition)
+        if known == signs.POSITIVE:
+            return a
+        if signs.implies(known, signs.NONPOSITIVE):
+            return b
+        x, y = self.enclose(a), self.enclose(b)
+        return Enclosure(_least(x.low, y.low), _greatest(x.high, y.high), signs.of_choice(known, x.sign, y.sign))
+
+    def defined(self, a: Real) -> Real:
+        sign = signs.DEFINED[sign_of(a)]
+        return ONE if sign == signs.POSITIVE else ZERO if sign == signs.ZERO else Enclosure(fzero, fone)
+
     def min(self, a: Real, b: Real) -> Real:
         if self.at_most(a, b):
             return a
@@ -144,16 +173,23 @@ class Exact(Arithmetic[Real]):
         return self.neg(self.min(self.neg(a), self.neg(b)))
 
     def narrow(self, a: Real, sign: Sign) -> Real:
-        return self.intersect(a, Enclosure(fninf, finf, sign))
+        return a if signs.implies(sign_of(a), sign) else self.intersect(a, Enclosure(fninf, finf, sign))
 
     def intersect(self, a: Real, b: Real) -> Real:
-        """What two descriptions of one number say together."""
-        if not isinstance(a, Enclosure) or not isinstance(b, Enclosure):
-            return b if isinstance(a, Enclosure) else a
-        both = Enclosure(_greatest(a.low, b.low), _least(a.high, b.high), a.sign & b.sign)
-        if both.low == both.high and both.is_bounded and (both.low == fzero or abs(magnitude(both.low)) < 1000):
-            return Fraction(*map(int, libmp.to_rational(both.low)))
-        return both
+        """What two descriptions of one number say together. If they contradict each other, one is wrong."""
+        if isinstance(a, Enclosure) and isinstance(b, Enclosure):
+            low, high = _greatest(a.low, b.low), _least(a.high, b.high)
+            both = Enclosure(
+                low, high, a.sign & b.sign & (signs.UNDEFINED if mpf_cmp(low, high) > 0 else signs.ANYTHING)
+            )
+            if both.sign:
+                return _as_fraction_if_point(both)
+        else:
+            point, other = (b, a) if isinstance(a, Enclosure) else (a, b)
+            assert not isinstance(point, Enclosure)
+            if point in other if isinstance(other, Enclosure) else point == other:
+                return point
+        raise Disagreement(f"one number was found to be both {self.enclose(a)!r} and {self.enclose(b)!r}")
 
     def hull(self, a: Real, b: Real) -> Real:
         """A number that is known only to lie between two others, in either order."""
@@ -189,6 +225,12 @@ class Exact(Arithmetic[Real]):
         exact_sum = mpf_add(value, pad if direction == UP else mpf_neg(pad))
         rounded: End = mpf_pos(exact_sum, self.bits, direction)
         return rounded
+
+
+def _as_fraction_if_point(a: Enclosure) -> Real:
+    if a.low == a.high and a.is_bounded and (a.low == fzero or abs(magnitude(a.low)) < GREATEST_POINT_EXPONENT):
+        return Fraction(*map(int, libmp.to_rational(a.low)))
+    return a
 
 
 def _exp(x: End, bits: int) -> End:

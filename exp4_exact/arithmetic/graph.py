@@ -6,15 +6,17 @@ Equal formulas become one node, constants are folded, and every node knows its p
 import copyreg
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 from weakref import WeakValueDictionary
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Enclosure, sign_of
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.arithmetic.node import Arithmetic, Node, ordered
+from exp4_exact.arithmetic.node import Arithmetic, Node, ordered, suits_squaring
+from exp4_exact.arithmetic.operations import OPERATIONS
 from exp4_exact.arithmetic.signs import Sign
+from exp4_exact.errors import Disagreement
 
 ROUGH = Exact(128)
 
@@ -36,12 +38,15 @@ def variable(name: Hashable, sign: Sign = signs.REAL) -> Node:
     return node
 
 
-def _operation(op: str, sign: Sign, args: tuple[Node, ...], label: Any = None) -> Node:
-    key = (op, args, label)
+def _operation(op: str, *args: Node, proved: Sign | None = None) -> Node:
+    key = (op, args, proved)
     if (node := _nodes.get(key)) is not None:
         return node
-    node = Node(op, args, sign, None, label)
-    if args[0].rough is not None and args[-1].rough is not None:
+    sign = OPERATIONS[op].sign(*[arg.sign for arg in args])
+    node = Node(op, args, sign if proved is None else sign & proved, None, proved)
+    if not node.sign:
+        raise Disagreement("a formula was proved to have a sign that its parts rule out")
+    if args[0].rough is not None and all(arg.rough is not None for arg in args):
         rough = ROUGH.operation(node)(*[arg.rough for arg in args])
         if not isinstance(rough, Enclosure):
             return literal(rough)
@@ -60,7 +65,7 @@ class Graph(Arithmetic[Node]):
     def add(self, a: Node, b: Node) -> Node:
         if a is ZERO or b is ZERO:
             return b if a is ZERO else a
-        return _operation("add", signs.ADD[a.sign][b.sign], (a, b))
+        return _operation("add", a, b)
 
     def sub(self, a: Node, b: Node) -> Node:
         if b is ZERO:
@@ -71,41 +76,59 @@ class Graph(Arithmetic[Node]):
             return self.neg(a.args[1])
         if b.op == "sub" and b.args[0] is a and a.is_defined:  # a − (a − c)
             return b.args[1]
-        return _operation("sub", signs.SUB[a.sign][b.sign], (a, b))
+        return _operation("sub", a, b)
 
     def neg(self, a: Node) -> Node:
-        return a.args[0] if a.op == "neg" else _operation("neg", signs.NEG[a.sign], (a,))
+        return a.args[0] if a.op == "neg" else _operation("neg", a)
 
     def mul(self, a: Node, b: Node) -> Node:
         if a is ZERO or b is ONE:
             return a
         if b is ZERO or a is ONE:
             return b
-        return self.square(a) if a is b else _operation("mul", signs.MUL[a.sign][b.sign], (a, b))
+        return self.square(a) if a is b else _operation("mul", a, b)
 
     def reciprocal(self, a: Node) -> Node:
-        return _operation("reciprocal", signs.RECIPROCAL[a.sign], (a,))
+        return _operation("reciprocal", a)
 
     def square(self, a: Node) -> Node:
-        return _operation("square", signs.SQUARE[a.sign], (a,))
+        return _operation("square", a)
 
     def exp(self, a: Node) -> Node:
-        return _operation("exp", signs.EXP[a.sign], (a,))
+        return _operation("exp", a)
 
     def log(self, a: Node) -> Node:
-        return a.args[0] if a.op == "exp" else _operation("log", signs.LOG[a.sign], (a,))
+        return a.args[0] if a.op == "exp" else _operation("log", a)
 
     def sqrt(self, a: Node) -> Node:
-        return _operation("sqrt", signs.SQRT[a.sign], (a,))
+        return _operation("sqrt", a)
+
+    def pow(self, a: Node, b: Node) -> Node:
+        if (exponent := b.rational) is not None and suits_squaring(exponent):
+            return self.by_squaring(a, exponent)
+        if b is ZERO and a.is_defined:
+            return ONE
+        # Zero times an undefined exponent would be zero, and so hide it.
+        if a.sign == signs.POSITIVE and b.is_defined:
+            return self.exp(self.mul(self.log(a), b))
+        return _operation("pow", a, b)
+
+    def where(self, condition: Node, a: Node, b: Node) -> Node:
+        if condition.sign == signs.POSITIVE or (a is b and condition.is_defined):
+            return a
+        return b if signs.implies(condition.sign, signs.NONPOSITIVE) else _operation("where", condition, a, b)
+
+    def defined(self, a: Node) -> Node:
+        return ONE if a.is_defined else ZERO if a.sign == signs.UNDEFINED else _operation("defined", a)
 
     def min(self, a: Node, b: Node) -> Node:
-        return a if _at_most(a, b) else b if _at_most(b, a) else _operation("min", signs.MIN[a.sign][b.sign], (a, b))
+        return a if _at_most(a, b) else b if _at_most(b, a) else _operation("min", a, b)
 
     def max(self, a: Node, b: Node) -> Node:
-        return b if _at_most(a, b) else a if _at_most(b, a) else _operation("max", signs.MAX[a.sign][b.sign], (a, b))
+        return b if _at_most(a, b) else a if _at_most(b, a) else _operation("max", a, b)
 
     def narrow(self, a: Node, sign: Sign) -> Node:
-        return a if signs.implies(a.sign, sign) else _operation("narrow", a.sign & sign, (a,), sign)
+        return a if signs.implies(a.sign, sign) else _operation("narrow", a, proved=sign)
 
     def sum(self, terms: Iterable[Node]) -> Node:
         return reduce(self.add, terms, ZERO)
@@ -143,7 +166,7 @@ def _rebuilding(node: Node) -> tuple[Any, ...]:
         return literal, (node.label,)
     if node.op == "variable":
         return variable, (node.label, node.sign)
-    return _operation, (node.op, node.sign, node.args, node.label)
+    return partial(_operation, proved=node.label), (node.op, *node.args)
 
 
 copyreg.pickle(Node, _rebuilding)

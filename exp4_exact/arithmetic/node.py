@@ -5,21 +5,22 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.enclosure import Real
+from exp4_exact.arithmetic.operations import OPERATIONS
 from exp4_exact.arithmetic.signs import Sign
 
-if TYPE_CHECKING:
-    from exp4_exact.arithmetic.enclosure import Real
-
 V = TypeVar("V")
+
+GREATEST_SQUARED_POWER = 10_000
 
 
 class Node:
     """One operation on other nodes. `graph` builds them, so that equal formulas are one object.
 
-    `op` is "literal", "variable", or the name of a method of `Arithmetic`. `rough` is the value of a
+    `op` is "literal", "variable", or a key of `OPERATIONS`. `rough` is the value of a
     node that has no variable below it, to about 40 digits; other nodes have None.
     """
 
@@ -49,7 +50,13 @@ class Node:
 
 
 class Arithmetic(ABC, Generic[V]):
-    """The operations that Exp4 and its claims are made of, on values of type V."""
+    """The operations of `OPERATIONS` on values of type V. Those declared here are what the derived ones need."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        present = {name for name in dir(cls) if not hasattr(getattr(cls, name, None), "__isabstractmethod__")}
+        if missing := sorted(OPERATIONS.keys() - present):
+            raise TypeError(f"{cls.__name__} lacks the operations {', '.join(missing)}")
 
     @abstractmethod
     def constant(self, node: Node) -> V: ...
@@ -64,19 +71,9 @@ class Arithmetic(ABC, Generic[V]):
     @abstractmethod
     def square(self, a: V) -> V: ...
     @abstractmethod
-    def exp(self, a: V) -> V: ...
-    @abstractmethod
-    def log(self, a: V) -> V: ...
-    @abstractmethod
     def sqrt(self, a: V) -> V: ...
     @abstractmethod
-    def min(self, a: V, b: V) -> V: ...
-    @abstractmethod
-    def max(self, a: V, b: V) -> V: ...
-
-    @abstractmethod
-    def narrow(self, a: V, sign: Sign) -> V:
-        """The same number, now that its sign has been proved by other means."""
+    def narrow(self, a: V, sign: Sign) -> V: ...
 
     def sub(self, a: V, b: V) -> V:
         return self.add(a, self.neg(b))
@@ -84,12 +81,28 @@ class Arithmetic(ABC, Generic[V]):
     def div(self, a: V, b: V) -> V:
         return self.mul(a, self.reciprocal(b))
 
+    def by_squaring(self, a: V, exponent: Fraction) -> V:
+        """a to a power for which `suits_squaring` is true."""
+        if exponent.denominator == 2:
+            return self.by_squaring(self.sqrt(a), 2 * exponent)
+        if exponent < 0:
+            return self.reciprocal(self.by_squaring(a, -exponent))
+        if exponent == 1:
+            return a
+        even_part = self.square(self.by_squaring(a, Fraction(exponent // 2)))
+        return self.mul(even_part, a) if exponent % 2 else even_part
+
     def operation(self, node: Node) -> Callable[..., V]:
         """The function that computes `node` from the values of its arguments."""
         if node.op == "narrow":
             return lambda a: self.narrow(a, node.label)
         method: Callable[..., V] = getattr(self, node.op)
         return method
+
+
+def suits_squaring(exponent: Fraction) -> bool:
+    """Whether a power is a few products and at most one root, which keep a rational base exact."""
+    return exponent.denominator <= 2 and 0 < abs(exponent) <= GREATEST_SQUARED_POWER
 
 
 def ordered(roots: Iterable[Node], is_leaf: Callable[[Node], bool]) -> Iterator[Node]:

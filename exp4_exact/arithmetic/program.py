@@ -33,8 +33,7 @@ class Program(Generic[V]):
             free += [register[arg] for arg in dict.fromkeys(node.args) if arg.args and last_use.get(arg) is node]
             register[node] = free.pop() if free else size
             size = max(size, register[node] + 1)
-            second = register[node.args[1]] if len(node.args) == 2 else None
-            self._steps.append((arithmetic.operation(node), register[node], register[node.args[0]], second))
+            self._steps.append((arithmetic.operation(node), register[node], [register[arg] for arg in node.args]))
         self._constants = [arithmetic.constant(node) for node in constants]
         self._spare = size - len(inputs) - len(constants)
         self._outputs = [register[node] for node in outputs]
@@ -42,6 +41,6 @@ class Program(Generic[V]):
     def __call__(self, inputs: Sequence[V]) -> list[V]:
         values = [*inputs, *self._constants]
         values += values[:1] * self._spare
-        for operation, target, first, second in self._steps:
-            values[target] = operation(values[first]) if second is None else operation(values[first], values[second])
+        for operation, target, sources in self._steps:
+            values[target] = operation(*map(values.__getitem__, sources))
         return [values[index] for index in self._outputs]

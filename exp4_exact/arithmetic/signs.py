@@ -35,8 +35,8 @@ def _cases(sign: Sign) -> list[Sign]:
     return [case for case in (NEGATIVE, ZERO, POSITIVE, UNDEFINED) if sign & case]
 
 
-def _unary(negative: Sign, zero: Sign, positive: Sign) -> list[Sign]:
-    rule = {NEGATIVE: negative, ZERO: zero, POSITIVE: positive, UNDEFINED: UNDEFINED}
+def _unary(negative: Sign, zero: Sign, positive: Sign, undefined: Sign = UNDEFINED) -> list[Sign]:
+    rule = {NEGATIVE: negative, ZERO: zero, POSITIVE: positive, UNDEFINED: undefined}
     return [reduce(or_, (rule[case] for case in _cases(sign)), 0) for sign in range(ANYTHING + 1)]
 
 
@@ -61,14 +61,31 @@ def _product(a: Sign, b: Sign) -> Sign:
     return POSITIVE if a == b else NEGATIVE
 
 
+def _power(base: Sign, exponent: Sign) -> Sign:
+    if UNDEFINED in (base, exponent):
+        return UNDEFINED
+    if base == POSITIVE or exponent == ZERO:
+        return POSITIVE
+    if base == ZERO:
+        return ZERO if exponent == POSITIVE else UNDEFINED
+    return NONZERO | UNDEFINED  # It depends on whether the exponent is whole, and even.
+
+
+def of_choice(condition: Sign, if_positive: Sign, otherwise: Sign) -> Sign:
+    taken = if_positive if condition & POSITIVE else 0
+    return taken | (otherwise if condition & NONPOSITIVE else 0) | condition & UNDEFINED
+
+
 NEG = _unary(POSITIVE, ZERO, NEGATIVE)
 RECIPROCAL = _unary(NEGATIVE, UNDEFINED, POSITIVE)
 SQUARE = _unary(POSITIVE, ZERO, POSITIVE)
 EXP = _unary(POSITIVE, POSITIVE, POSITIVE)
 LOG = _unary(UNDEFINED, UNDEFINED, REAL)
 SQRT = _unary(UNDEFINED, ZERO, POSITIVE)
+DEFINED = _unary(POSITIVE, POSITIVE, POSITIVE, undefined=ZERO)
 ADD = _binary(_sum)
 SUB = _binary(lambda a, b: _sum(a, NEG[b]))
 MUL = _binary(_product)
+POW = _binary(_power)
 MIN = _binary(lambda a, b: UNDEFINED if UNDEFINED in (a, b) else min(a, b))
 MAX = _binary(lambda a, b: UNDEFINED if UNDEFINED in (a, b) else max(a, b))

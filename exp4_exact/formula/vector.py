@@ -1,36 +1,92 @@
-"""Vectors and matrices of exact numbers, and the functions that formulas may use."""
+"""Vectors and matrices of exact numbers. Whatever they accept means what it means in NumPy.
+
+Every operation on a whole vector goes through `mapped`, `reduced` or an index, so a vector of
+unknown length needs to replace only those.
+"""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from functools import cached_property, reduce
 from typing import Any, overload
 
 from exp4_exact.errors import FormulaError
-from exp4_exact.formula.number import Exactness, Number, Relation, Scalar, number
+from exp4_exact.formula.condition import NOT_A_NUMBER, Condition, Logic, as_condition
+from exp4_exact.formula.number import Exactness, Number, Scalar, as_base, number
+
+_NAMES = {"min": "minimum", "max": "maximum"}
 
 
-def _entrywise(op: Callable[[Any, Any], Number]) -> Callable[[Vector, Any], Vector]:
-    return lambda self, other: Vector([op(a, b) for a, b in self.paired(other)])
+def entrywise(function: Callable[..., Any], *values: Any) -> Any:
+    """`function` of numbers or conditions, applied entry by entry, with smaller operands repeated to fit."""
+    operands = [as_operand(value) for value in values]
+    largest = max(operands, key=lambda operand: getattr(operand, "rank", 0))
+    return largest.mapped(function, *operands) if hasattr(largest, "rank") else function(*operands)
 
 
-def _compared(op: Callable[[Any, Any], Any]) -> Callable[[Vector, Any], Any]:
-    return lambda self, other: Relations(op(a, b) for a, b in self.paired(other))
+def as_operand(value: Any) -> Any:
+    """A number, vector, matrix or condition, from whatever a user wrote for one."""
+    if isinstance(value, Exactness | Logic):
+        return value
+    if not _is_sequence(value):
+        return number(value)
+    if len(value) and _is_sequence(value[0]):
+        return Matrix(value)
+    return Conditions(value) if any(isinstance(entry, Condition) for entry in value) else Vector(value)
 
 
-class Relations(tuple[Relation, ...]):
-    """What comparing a vector gives: one relation for each entry."""
+def _operator(function: Callable[[Any, Any], Any], *, reflected: bool = False) -> Callable[[Any, Any], Any]:
+    if reflected:
+        return lambda self, other: entrywise(function, other, self)
+    return lambda self, other: entrywise(function, self, other)
 
-    __bool__ = Exactness.__bool__
+
+class Array(Exactness):
+    """The operators of vectors and matrices, which act entry by entry."""
+
+    __slots__ = ()
+
+    __add__, __radd__ = _operator(operator.add), _operator(operator.add, reflected=True)
+    __sub__, __rsub__ = _operator(operator.sub), _operator(operator.sub, reflected=True)
+    __mul__, __rmul__ = _operator(operator.mul), _operator(operator.mul, reflected=True)
+    __truediv__, __rtruediv__ = _operator(operator.truediv), _operator(operator.truediv, reflected=True)
+    __pow__ = _operator(operator.pow)
+    __le__, __lt__ = _operator(operator.le), _operator(operator.lt)
+    __ge__, __gt__ = _operator(operator.ge), _operator(operator.gt)
+    __eq__, __ne__ = _operator(operator.eq), _operator(operator.ne)
+
+    def __rpow__(self, base: Any) -> Any:
+        return entrywise(operator.pow, base if _is_sequence(base) else as_base(base), self)
+
+    def __neg__(self) -> Any:
+        return entrywise(operator.neg, self)
+
+    def __pos__(self) -> Any:
+        return self
+
+    def __abs__(self) -> Any:
+        return entrywise(abs, self)
+
+    def __rmatmul__(self, other: Any) -> Any:
+        return as_array(other) @ self
+
+    def reduced(self, op: str, axis: int | None = None) -> Any:
+        raise NotImplementedError
+
+    def sum(self, axis: int | None = None) -> Any:
+        return self.reduced("add", axis)
 
 
-class Vector(Exactness):
-    """Numbers, one for each action or expert. Operators act entry by entry, as in NumPy."""
+class Vector(Array):
+    """Numbers, one for each action or expert."""
 
     __slots__ = ("entries",)
+    rank = 1
 
     def __init__(self, entries: Iterable[Scalar]):
+        if isinstance(entries, str | Mapping | Set):
+            raise FormulaError(f"expected a vector or a list of numbers, and found a {type(entries).__name__}")
         self.entries = tuple([entry if type(entry) is Number else number(entry) for entry in entries])
 
     def __len__(self) -> int:
@@ -44,47 +100,29 @@ class Vector(Exactness):
     @overload
     def __getitem__(self, index: slice) -> Vector: ...
     def __getitem__(self, index: int | slice) -> Number | Vector:
-        return Vector(self.entries[index]) if isinstance(index, slice) else self.entries[index]
+        return Vector(self.entries[index]) if isinstance(index, slice) else self.entries[_position(index)]
 
-    def paired(self, other: Any) -> Iterable[tuple[Number, Number]]:
-        if not isinstance(other, Vector | list | tuple) and not getattr(other, "ndim", 0):
-            scalar = number(other)
-            return [(entry, scalar) for entry in self.entries]
-        if len(other) != len(self):
-            raise FormulaError(
-                f"vectors of {len(self)} and {len(other)} entries cannot be combined; "
-                "is one over the actions and the other over the experts?"
-            )
-        return zip(self.entries, other.entries if isinstance(other, Vector) else map(number, other), strict=True)
+    def mapped(self, function: Callable[..., Any], *operands: Any) -> Any:
+        return _entry_by_entry(function, operands, len(self))
 
-    __add__, __radd__ = _entrywise(operator.add), _entrywise(lambda a, b: b + a)
-    __sub__, __rsub__ = _entrywise(operator.sub), _entrywise(lambda a, b: b - a)
-    __mul__, __rmul__ = _entrywise(operator.mul), _entrywise(lambda a, b: b * a)
-    __truediv__, __rtruediv__ = _entrywise(operator.truediv), _entrywise(lambda a, b: b / a)
-    __pow__ = _entrywise(operator.pow)
-    __le__, __lt__ = _compared(operator.le), _compared(operator.lt)
-    __ge__, __gt__ = _compared(operator.ge), _compared(operator.gt)
-    __eq__ = _compared(operator.eq)
-
-    def __neg__(self) -> Vector:
-        return Vector([-entry for entry in self])
-
-    def __abs__(self) -> Vector:
-        return Vector([abs(entry) for entry in self])
+    def reduced(self, op: str, axis: int | None = None) -> Any:
+        """Entries are combined in pairs, so that the formula is shallow however long the vector is."""
+        _check_axis(axis, rank=1)
+        if not self.entries and op != "add":
+            raise FormulaError(f"the {_NAMES[op]} of nothing is undefined")
+        terms = list(self.entries) or [number(0)]
+        while len(terms) > 1:
+            pairs = zip(terms[::2], terms[1::2], strict=False)
+            terms = [a.combine(op, b) for a, b in pairs] + terms[len(terms) // 2 * 2 :]
+        return terms[0]
 
     def __matmul__(self, other: Any) -> Any:
-        if isinstance(other, Matrix):
-            return Vector([self.dot(column) for column in other.columns])
-        return self.dot(Vector(other))
+        other = as_array(other)
+        return other.T.by_rows(self.dot) if isinstance(other, Matrix) else self.dot(other)
 
-    def __rmatmul__(self, other: Iterable[Scalar]) -> Number:
-        return Vector(other).dot(self)
-
-    def dot(self, other: Vector) -> Number:
-        return (self * other).sum()
-
-    def sum(self) -> Number:
-        return reduce(operator.add, self.entries) if self.entries else number(0)
+    def dot(self, other: Any) -> Any:
+        other = as_array(other)
+        return self @ other if isinstance(other, Matrix) else (self * other).sum()
 
     def with_entry(self, index: int, value: Scalar) -> Vector:
         entries: list[Scalar] = list(self.entries)
@@ -95,28 +133,37 @@ class Vector(Exactness):
         return f"Vector({list(self.entries)!r})"
 
 
-class Normalised(Vector):
-    """Weights divided by their sum."""
+class Distribution(Vector):
+    """A vector that is known to sum to 1."""
 
     __slots__ = ()
 
-    def __init__(self, weights: Vector):
-        super().__init__(weights * (1 / weights.sum()))
-
-    def dot(self, other: Vector) -> Number:
+    def dot(self, other: Any) -> Any:
         # Where the experts agree, the average is rational even though the weights are not.
-        agreed = other[0].rational
-        if agreed is not None and len(other) == len(self) and all(entry.rational == agreed for entry in other):
-            return other[0]
+        if type(other) is Vector and len(other) == len(self):
+            agreed = other[0].rational
+            if agreed is not None and all(entry.rational == agreed for entry in other):
+                return other[0]
         return super().dot(other)
 
 
-class Matrix:
-    """A round's advice: `advice[m]` is expert m's row, `advice[m, i]` an entry, `advice.columns[i]` a column."""
+class Matrix(Array):
+    """A round's advice: `advice[m]` is expert m's row, `advice[m, i]` an entry, `advice[:, i]` a column."""
+
+    rank = 2
 
     def __init__(self, rows: Iterable[Iterable[Scalar]]):
-        self.rows = tuple(map(Vector, rows))
-        self.columns = tuple(map(Vector, zip(*self.rows, strict=True)))
+        self.rows = tuple(row if isinstance(row, Vector) else Vector(row) for row in rows)
+        if len(set(map(len, self.rows))) != 1 or not len(self.rows[0]):
+            raise FormulaError("a matrix needs rows of one length, and at least one entry")
+
+    @cached_property
+    def columns(self) -> Any:
+        return tuple(map(Vector, zip(*self.rows, strict=True)))
+
+    @cached_property
+    def T(self) -> Matrix:
+        return Matrix(self.columns)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -124,76 +171,127 @@ class Matrix:
     def __iter__(self) -> Iterator[Vector]:
         return iter(self.rows)
 
-    @overload
-    def __getitem__(self, index: int) -> Vector: ...
-    @overload
-    def __getitem__(self, index: tuple[int | slice, int]) -> Any: ...
-    def __getitem__(self, index: int | tuple[int | slice, int]) -> Any:
-        return self.columns[index[1]][index[0]] if isinstance(index, tuple) else self.rows[index]
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return Matrix(self.rows[index])
+        if not isinstance(index, tuple):
+            return self.rows[_position(index)]
+        if len(index) != 2:
+            raise FormulaError("a matrix takes one index or two, as in advice[m] or advice[m, i]")
+        row, column = index
+        if not isinstance(row, slice):
+            return self[_position(row)][column]
+        if isinstance(column, slice):
+            return Matrix(each[column] for each in self.rows[row])
+        return self.columns[_position(column)][row]
 
-    def __matmul__(self, vector: Iterable[Scalar]) -> Vector:
-        entries = Vector(vector)
-        return Vector([row.dot(entries) for row in self.rows])
+    def by_rows(self, function: Callable[[Vector], Number]) -> Vector:
+        return Vector(map(function, self.rows))
 
+    def mapped(self, function: Callable[..., Any], *operands: Any) -> Any:
+        if any(isinstance(each, Matrix) and len(each) != len(self) for each in operands):
+            raise FormulaError("matrices of different shapes cannot be combined")
+        by_row = zip(*(each if isinstance(each, Matrix) else [each] * len(self) for each in operands), strict=True)
+        rows = [entrywise(function, *row) for row in by_row]
+        if isinstance(rows[0], Conditions):
+            raise FormulaError("a whole matrix cannot be compared; take a row, a column or an entry")
+        return Matrix(rows)
 
-def dot(a: Iterable[Scalar], b: Iterable[Scalar]) -> Number:
-    """The inner product ⟨a, b⟩."""
-    return (a if isinstance(a, Vector) else Vector(a)).dot(Vector(b))
+    def reduced(self, op: str, axis: int | None = None) -> Any:
+        _check_axis(axis, rank=2)
+        along = (self.T if axis in (0, -2) else self).by_rows(lambda row: row.reduced(op))
+        return along.reduced(op) if axis is None else along
 
-
-@overload
-def exp(x: Vector) -> Vector: ...
-@overload
-def exp(x: Scalar) -> Number: ...
-def exp(x: Vector | Scalar) -> Vector | Number:
-    return _mapped("exp", x)
-
-
-@overload
-def log(x: Vector) -> Vector: ...
-@overload
-def log(x: Scalar) -> Number: ...
-def log(x: Vector | Scalar) -> Vector | Number:
-    """The natural logarithm."""
-    return _mapped("log", x)
-
-
-@overload
-def sqrt(x: Vector) -> Vector: ...
-@overload
-def sqrt(x: Scalar) -> Number: ...
-def sqrt(x: Vector | Scalar) -> Vector | Number:
-    return _mapped("sqrt", x)
+    def __matmul__(self, other: Any) -> Any:
+        other = as_array(other)
+        return (
+            Matrix(row @ other for row in self) if isinstance(other, Matrix) else self.by_rows(lambda row: row @ other)
+        )
 
 
-def minimum(*values: Any) -> Any:
-    """The least entry of one vector or iterable, or the least of several arguments, entry by entry."""
-    return _extreme("min", values)
+class Conditions(Logic):
+    """What comparing a vector gives: one condition for each entry."""
+
+    rank = 1
+
+    def __init__(self, entries: Iterable[object]):
+        self.entries = tuple(map(as_condition, entries))
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __iter__(self) -> Iterator[Condition]:
+        return iter(self.entries)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return Conditions(self.entries[index]) if isinstance(index, slice) else self.entries[_position(index)]
+
+    def mapped(self, function: Callable[..., Any], *operands: Any) -> Any:
+        return _entry_by_entry(function, operands, len(self))
+
+    def __and__(self, other: Any) -> Any:
+        return entrywise(operator.and_, self, as_conditions(other))
+
+    def __rand__(self, other: Any) -> Any:
+        return entrywise(operator.and_, as_conditions(other), self)
+
+    def __or__(self, other: Any) -> Any:
+        return entrywise(operator.or_, self, as_conditions(other))
+
+    def __ror__(self, other: Any) -> Any:
+        return entrywise(operator.or_, as_conditions(other), self)
+
+    def __invert__(self) -> Any:
+        return entrywise(operator.invert, self)
+
+    def all(self) -> Condition:
+        return reduce(operator.and_, self.entries) if self.entries else as_condition(True)
+
+    def any(self) -> Condition:
+        return ~(~self).all() if self.entries else as_condition(False)
 
 
-def maximum(*values: Any) -> Any:
-    """The greatest entry of one vector or iterable, or the greatest of several arguments, entry by entry."""
-    return _extreme("max", values)
+def as_conditions(value: Any) -> Any:
+    """One condition, or a vector of them."""
+    if isinstance(value, Logic):
+        return value
+    return Conditions(value) if _is_sequence(value) and not isinstance(value, Exactness) else as_condition(value)
 
 
-def finite(x: Vector | Scalar) -> Relations:
-    """The statement that a number, or each entry of a vector, is a real number: no x/0, no log 0."""
-    entries = x if isinstance(x, Vector) else [number(x)]
-    return Relations(Relation(entry, "finite", number(0)) for entry in entries)
+def _entry_by_entry(function: Callable[..., Any], operands: tuple[Any, ...], size: int) -> Any:
+    columns = [each.entries if hasattr(each, "rank") else (each,) * size for each in operands]
+    for column in columns:
+        if len(column) != size:
+            raise FormulaError(
+                f"vectors of {size} and {len(column)} entries cannot be combined; "
+                "is one over the actions and the other over the experts?"
+            )
+    entries = list(map(function, *columns))
+    if size:
+        return Conditions(entries) if isinstance(entries[0], Condition) else Vector(entries)
+    stand_ins = [as_condition(True) if isinstance(each, Logic) else number(1) for each in operands]
+    return Conditions(()) if isinstance(function(*stand_ins), Condition) else Vector(())
 
 
-def _mapped(op: str, x: Vector | Scalar) -> Vector | Number:
-    return Vector([entry.apply(op) for entry in x]) if isinstance(x, Vector) else number(x).apply(op)
+def _is_sequence(value: Any) -> bool:
+    return isinstance(value, list | tuple | range | Array) or getattr(value, "ndim", 0) > 0
 
 
-def _extreme(op: str, values: tuple[Any, ...]) -> Any:
-    def of_two(a: Any, b: Any) -> Any:
-        if isinstance(a, Vector):
-            return Vector([x.combine(op, y) for x, y in a.paired(b)])
-        return of_two(b, a) if isinstance(b, Vector) else a.combine(op, b)
+def as_array(value: Any) -> Any:
+    """A vector or a matrix, from any ordered collection of numbers or of rows."""
+    is_lazy = isinstance(value, Iterable) and not _is_sequence(value) and not isinstance(value, str | Mapping | Set)
+    array = as_operand(list(value) if is_lazy else value)
+    if not isinstance(array, Array):
+        raise FormulaError(NOT_A_NUMBER if isinstance(array, Logic) else "expected a vector, and found one number")
+    return array
 
-    if len(values) == 1 and isinstance(values[0], Iterable) and not isinstance(values[0], str):
-        values = tuple(values[0])
-    if not values:
-        raise FormulaError(f"the {op}imum of nothing is undefined")
-    return reduce(of_two, [value if isinstance(value, Vector) else number(value) for value in values])
+
+def _position(index: Any) -> int:
+    if isinstance(index, bool) or _is_sequence(index) or not hasattr(index, "__index__"):
+        raise FormulaError(f"an index must be a whole number or a slice, not a {type(index).__name__}")
+    return operator.index(index)
+
+
+def _check_axis(axis: object, rank: int) -> None:
+    if axis is not None and (isinstance(axis, bool) or axis not in range(-rank, rank)):
+        raise FormulaError(f"a {'vector' if rank == 1 else 'matrix'} has no axis {axis!r}")

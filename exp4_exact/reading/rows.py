@@ -17,22 +17,31 @@ MOST_ACTIONS_OR_EXPERTS = 10_000
 
 def read_advice(matrix: Any, M: int, k: int, place: str) -> tuple[Advice, int]:
     """One round's advice, and how many of its rows had to be divided by their sums."""
-    rows, rescaled = [], 0
-    for m, typed in enumerate(entries_of(matrix, place, "a row for each expert", M)):
-        where = f"{place}, expert {m}"
-        entries = entries_of(typed, where, "a probability for each action", k)
-        row = tuple(rational(entry, f"{where}, action {i}") for i, entry in enumerate(entries))
-        if any(entry.numerator < 0 for entry in row):
-            raise InputError(f"{where}, action {row.index(min(row))}: the probability {written(min(row))} is negative")
-        if (total := exact_sum(row, where)) != 1:
-            if abs(total - 1) > ROUNDING or not any(map(is_decimal, entries)):
-                off = f"1 {'+' if total > 1 else '−'} {written(abs(total - 1), 3)}"
-                raise InputError(
-                    f"{where}: the row sums to {off if abs(total - 1) < ROUNDING else written(total)}, not 1"
-                )
-            row, rescaled = tuple(entry / total for entry in row), rescaled + 1
-        rows.append(row)
-    return tuple(rows), rescaled
+    typed = entries_of(matrix, place, "a row for each expert", M)
+    rows = [_distribution(row, f"{place}, expert {m}", "action", k) for m, row in enumerate(typed)]
+    return tuple(row for row, _ in rows), sum(is_rescaled for _, is_rescaled in rows)
+
+
+def read_prior(typed: Any) -> Row:
+    """From a list, or from text such as "0.7,0.2,0.1"."""
+    prior, _ = _distribution(typed.split(",") if isinstance(typed, str) else typed, "prior", "expert", None)
+    if 0 in prior:
+        raise InputError(f"prior, expert {prior.index(0)}: the probability must be positive, not 0")
+    return prior
+
+
+def _distribution(typed: Any, place: str, outcome: str, count: int | None) -> tuple[Row, bool]:
+    """The row, and whether it missed 1 by rounding alone and so was divided by its sum."""
+    entries = entries_of(typed, place, f"a probability for each {outcome}", count)
+    row = tuple(rational(entry, f"{place}, {outcome} {index}") for index, entry in enumerate(entries))
+    if any(entry.numerator < 0 for entry in row):
+        raise InputError(f"{place}, {outcome} {row.index(min(row))}: the probability {written(min(row))} is negative")
+    if (total := exact_sum(row, place)) == 1:
+        return row, False
+    if abs(total - 1) > ROUNDING or not any(map(is_decimal, entries)):
+        off = f"1 {'+' if total > 1 else '−'} {written(abs(total - 1), 3)}"
+        raise InputError(f"{place}: the row sums to {off if abs(total - 1) < ROUNDING else written(total)}, not 1")
+    return tuple(entry / total for entry in row), True
 
 
 def read_reward(value: object, place: str) -> Fraction:

@@ -1,4 +1,4 @@
-"""Branch and bound for a slack_set's least slack, in exact arithmetic at one precision.
+"""Branch and bound for the least of a set of slacks, in exact arithmetic at one precision.
 
 It goes depth first, lowest outlook first, and closes a subtree once its running sums plus the
 ranges of the remaining rounds show that nothing in it matters. Every subtree that it does not
@@ -14,21 +14,24 @@ from exp4_exact.arithmetic.enclosure import Real, sign_of
 from exp4_exact.arithmetic.exact import Exact
 from proofs_numeric.checker.limits import Effort
 from proofs_numeric.checker.merging import START, Key, Keys
-from proofs_numeric.checker.requirements import Actions, Case
-from proofs_numeric.checker.transition import CompiledLevel, Transition
+from proofs_numeric.checker.requirements import Actions, Case, or_more
+from proofs_numeric.checker.transition import CompiledLevel, Transition, WalkState
+
+HISTORIES_FOR_AN_EARLIER_TIE = 100  # Beyond twice what the search itself took.
 
 
 class Subtree(NamedTuple):
     outlook: Real
     path: Actions
     key: Key
-    state: list[Real]
+    state: WalkState[Real]
 
 
 class BranchAndBound:
-    """Over the transition's one slack_set, whose sites `known` encloses. With `suspects`, only those paths can be the least.
+    """Over the transition's one set of slacks, whose sites `known` encloses.
 
-    `doubt` is a case that this precision leaves open. `sharpen` may know more of it.
+    With `suspects`, only those paths are looked at. `doubt` is a case that this precision leaves open.
+    `sharpen` may know more of such a case.
     """
 
     def __init__(
@@ -50,66 +53,63 @@ class BranchAndBound:
         self._keys, self._entered = Keys(transition.depth), set[Key]()
         self._stage = cache(lambda t: CompiledLevel(transition[t], exact))
 
-    def least(self, effort: Effort, patience: int) -> Real:
-        """It gives up after `patience` histories with a doubt that no lower case has made irrelevant."""
+    def least(self, effort: Effort, patience: int) -> Real | None:
+        """None if no site is ever reached.
+
+        It gives up after `patience` histories with a doubt that no lower case has made irrelevant.
+        """
         waiting = [self._subtree((), START, self.transition.start(self.exact))]
         while waiting:
             subtree = waiting.pop()
             if self.doubt and self._is_closed(self.doubt.value):
                 self.doubt = None
-            has_given_up = patience <= 0 or self.histories >= effort.histories
-            if has_given_up or self._is_closed(subtree.outlook) or not self._is_reachable(subtree):
+            if patience <= 0 or self.histories >= effort.histories or self._is_closed(subtree.outlook):
                 self._charge(subtree.outlook)
             elif self.allowed or subtree.key not in self._entered:
                 self._entered.add(subtree.key)
                 self.histories, patience = self.histories + 1, patience - bool(self.doubt)
                 effort.progress(f"Refining at {self.exact.bits} bits", self.histories / effort.histories)
                 waiting += sorted(self._enter(subtree), key=self._promise, reverse=True)
-        assert self._least is not None
         return self._least
 
     def prefer_earlier_ties(self) -> None:
         """Go again in path order, as far as the witness, for about as long as the search took."""
         waiting, entered = [self._subtree((), START, self.transition.start(self.exact))], set[Key]()
-        while waiting and self.witness and len(entered) < 2 * self.histories + 100:
+        while waiting and self.witness and len(entered) < 2 * self.histories + HISTORIES_FOR_AN_EARLIER_TIE:
             if (subtree := waiting.pop()).path > self.witness.path:
                 break
             is_above = sign_of(self.exact.sub(subtree.outlook, self.witness.value)) == signs.POSITIVE
-            if not is_above and self._is_reachable(subtree) and subtree.key not in entered:
+            if not is_above and subtree.key not in entered:
                 entered.add(subtree.key)
                 waiting += reversed(list(self._enter(subtree)))
 
     def _enter(self, subtree: Subtree) -> Iterator[Subtree]:
-        exact, stage = self.exact, self._stage(len(subtree.path) + 1)
-        outcome = stage(subtree.state)
-        for probe, offset, varying in zip(stage.level.probes, stage.offsets, outcome.probed, strict=True):
-            value = exact.intersect(exact.add(offset, varying), self.known[probe.site])
-            self._consider(Case(subtree.path + probe.action, probe.site, value))
-        keys = self._keys.after([subtree.key], (branch.move for branch in stage.level.branches))
+        exact, t = self.exact, len(subtree.path) + 1
+        outcome = (stage := self._stage(t))(subtree.state)
+        for probe, offset, (varying, is_reached) in zip(stage.level.probes, stage.offsets, outcome.probed, strict=True):
+            path, value = subtree.path + probe.action, exact.add(offset, varying)
+            if sign_of(is_reached) == signs.POSITIVE:
+                self._consider(Case(path, probe.site, exact.intersect(value, self.known[probe.site])))
+            elif sign_of(is_reached) != signs.ZERO:
+                self._consider(Case(path, probe.site, or_more(value, exact), is_certain=False))
+        keys = self._keys.after([subtree.key], self.transition.moves(t))
         for branch, key, state in zip(stage.level.branches, keys, outcome.children, strict=True):
-            paths = [(*subtree.path, action) for action in branch.actions]
-            for path in [path for path in paths if path in self.allowed] if self.allowed else paths[:1]:
-                yield self._subtree(path, key, state)
+            if sign_of(state.is_reached) != signs.ZERO:
+                paths = [(*subtree.path, action) for action in branch.actions]
+                for path in [path for path in paths if path in self.allowed] if self.allowed else paths[:1]:
+                    yield self._subtree(path, key, state)
 
     def _consider(self, case: Case) -> None:
-        if not self._is_closed(case.value):
-            case = self.sharpen(case)
+        if case.is_certain:
+            case = case if self._is_closed(case.value) else self.sharpen(case)
+            self.witness = self.requirement.better(case, self.witness, self.exact)
         self._charge(case.value)
-        self.witness = self.requirement.better(case, self.witness, self.exact)
         if not self._is_closed(case.value) and (not self.doubt or self._low(case.value) < self._low(self.doubt.value)):
             self.doubt = case
 
-    def _subtree(self, path: Actions, key: Key, state: list[Real]) -> Subtree:
-        sums = {
-            each.variable: value
-            for each, value in zip(self.transition.sums, state[self.transition.rounds.rule.M :], strict=False)
-        }
+    def _subtree(self, path: Actions, key: Key, state: WalkState[Real]) -> Subtree:
+        sums = {each.variable: value for each, value in zip(self.transition.sums, state.sums, strict=True)}
         return Subtree(self.outlook(len(path) + 1, sums), path, key, state)
-
-    def _is_reachable(self, subtree: Subtree) -> bool:
-        """Only a broken algorithm has histories that are not, and no witness may come from below one."""
-        losses = subtree.state[: self.transition.rounds.rule.M]
-        return sign_of(subtree.state[-1]) == signs.POSITIVE and not any(sign_of(x) & signs.UNDEFINED for x in losses)
 
     def _is_closed(self, slacks: Real) -> bool:
         return self.requirement.is_closed(slacks, self.witness, self.exact)

@@ -2,86 +2,81 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import chain
 
-from exp4_exact import finite
 from exp4_exact.arithmetic.enclosure import UNKNOWN, Real
-from exp4_exact.arithmetic.exact import Exact, bits_for
 from exp4_exact.arithmetic.node import Node, evaluate, variables
+from exp4_exact.arithmetic.precision import ladder
 from exp4_exact.symbolic.closed_form import value_of
 from exp4_exact.writing.decimals import is_tight
-from proofs_numeric.checker import limits, sampled_paths
+from proofs_numeric.checker import sampled_paths
+from proofs_numeric.checker.counting import counts_by_scope
 from proofs_numeric.checker.escalation import ALGEBRA, EXACT, FLOATS, Conclusion, Escalation
 from proofs_numeric.checker.exact_expectations import enclose_exactly
 from proofs_numeric.checker.float_walk import walk
 from proofs_numeric.checker.limits import Effort
 from proofs_numeric.checker.merging import shape_of
 from proofs_numeric.checker.options import DIGITS, Options
+from proofs_numeric.checker.premises import PREMISES
 from proofs_numeric.checker.running_sums import Totals
 from proofs_numeric.checker.slacks import SlackSet, slack_sets
 from proofs_numeric.checker.transition import Transition
 from proofs_numeric.checker.walk_summary import LowestSlacks
 from proofs_numeric.checker.weight_ratios import by_ratios
-from proofs_numeric.claims.claim import history_claim
-from proofs_numeric.claims.rounds import History
 
-MOST_TIE_DIGITS = 1000
-
-
-@history_claim(slack=False)
-def premises(h: History) -> Any:
-    """Without these there are no paths, and no expectations, to speak of."""
-    return {
-        "ΣP = 1": h.P.sum() == 1,
-        "P > 0 for an action that is ever played": [h.P[i] > 0 if i in h.supported else h.P[i] == 0 for i in h.actions],
-        "the estimates are finite": [finite(r.X_tilde) for r in h.steps],
-    }
+MOST_TIE_DIGITS = 1000  # Expectations that agree to so many more digits are taken for a tie, and left undecided.
 
 
 class Driver:
-    """Walks the tree at once, for these slack_sets and for the expectations in these formulas."""
+    """Walks the tree at once, for these sets of slacks and for the expectations in these formulas."""
 
     def __init__(self, totals: Totals, wanted: Sequence[SlackSet], formulas: Iterable[Node], options: Options):
-        self.totals, self.rounds, self.options = totals, totals.rounds, options
-        self._premises = slack_sets(premises.statements(self.rounds), None, totals)
-        varying = [slack_set for slack_set in (*wanted, *self._premises) if not slack_set.is_constant]
+        self.totals, self.rounds, self.options, limits = totals, totals.rounds, options, options.limits
+        premises = chain.from_iterable(claim.statements(self.rounds) for claim in PREMISES)
+        self._premises = slack_sets(premises, None, totals)
+        varying = [each for each in (*wanted, *self._premises) if not each.is_constant]
         means = variables(*map(totals.in_expectations, formulas))
         expectations = [totals.expectation(mean) for mean in means]
-        transition = Transition(
-            self.rounds, {slack_set: range(len(slack_set.sites)) for slack_set in varying}, expectations
-        )
-        shape = None if options.sample else shape_of(transition, options.most_paths)
+        transition = Transition(self.rounds, {each: range(len(each.sites)) for each in varying}, expectations)
+        shape = shape_of(transition, options.most_paths, limits)
         self.is_walked = shape is not None
 
         asked_for_exact = options.arithmetic == "exact" or options.digits > DIGITS
-        histories = limits.ON_REQUEST if asked_for_exact else limits.ESCALATION
-        self._for_slacks = Effort(histories if shape else 0 if options.sample else limits.GLANCE, options.progress)
+        histories = limits.on_request if asked_for_exact else limits.after_floats
+        self._for_slacks = Effort(histories if shape else limits.without_a_walk, options.progress)
         self._for_means = Effort(histories, options.progress)
-        if not shape or shape.leaves > 2 * histories:  # Only cutting can finish, and it soon shows whether it will.
-            self._for_means = Effort(limits.ESCALATION, options.progress, limits.WIDE if shape else limits.GLANCE)
+        if not shape or shape.leaves > 2 * histories:
+            # Exact arithmetic can finish only if nearly all histories are negligible, so it stops once many are not.
+            widest = limits.in_one_round if shape else limits.without_a_walk
+            self._for_means = Effort(limits.after_floats, options.progress, widest)
         self._lowest: dict[SlackSet, LowestSlacks] = {}
         self._means: dict[Node, Real] = dict.fromkeys(means, UNKNOWN)
         self._digits_tried = dict.fromkeys(means, 0)
         if shape and transition.depth and options.arithmetic == "batch":
-            summary, exact = walk(transition, shape, options.workers, options.progress), Exact(bits_for(options.digits))
+            summary, exact = walk(transition, shape, options), ladder(options.digits)[0]
             self._lowest = dict(zip(varying, summary.lowest, strict=True))
             for index, (mean, expectation) in enumerate(zip(means, expectations, strict=True)):
                 self._means[mean] = exact.add(exact.constant(expectation.offset), summary.means[index])
         self._hints = {}
-        if options.sample and varying:
-            hints = sampled_paths.hints(self.rounds, varying, options.sample, options.seed, options.progress)
-            self._hints = dict(zip(varying, hints, strict=True))
+        if options.sample and varying and not shape:
+            self._hints = dict(zip(varying, sampled_paths.hints(self.rounds, varying, options), strict=True))
 
     @cached_property
     def unproved_premise(self) -> Conclusion | None:
-        return next((conclusion for conclusion in map(self.settle, self._premises) if not conclusion.holds), None)
+        """One that is false, if any is."""
+        unproved = [conclusion for conclusion in map(self.settle, self._premises) if not conclusion.holds]
+        return max(unproved, key=lambda conclusion: conclusion.fails, default=None)
+
+    @cached_property
+    def counts(self) -> dict[str, int | None]:
+        """Of each scope, or None where it is not known."""
+        is_countable = not (self.rounds.has_gaps and self.unproved_premise)
+        return counts_by_scope(self.rounds, self.options.limits.for_counting if is_countable else 0)
 
     def settle(self, slack_set: SlackSet) -> Conclusion:
         escalation = Escalation(slack_set, self.totals, self._for_slacks)
         if slack_set.is_constant:
             return escalation.of_constants()
-        if self.options.sample and slack_set.sums:
-            return escalation.of_sample(self._hints[slack_set])
         conclusion = escalation.after(self._lowest.get(slack_set), self._hints.get(slack_set, ()))
         if conclusion.is_closed or not self.is_walked:
             return conclusion
@@ -92,9 +87,9 @@ class Driver:
         if (rewritten := by_ratios(slack_set, self.totals)) is None:
             return None
         options, transition = self.options, Transition(self.rounds, {rewritten: range(len(slack_set.sites))})
-        shape = options.arithmetic == "batch" and shape_of(transition, options.most_paths)
-        lowest_slacks = walk(transition, shape, options.workers, options.progress).lowest[0] if shape else None
-        return Escalation(rewritten, self.totals, self._for_slacks).after(lowest_slacks)
+        shape = options.arithmetic == "batch" and shape_of(transition, options.most_paths, options.limits)
+        lowest = walk(transition, shape, options).lowest[0] if shape else None
+        return Escalation(rewritten, self.totals, self._for_slacks).after(lowest)
 
     def enclose(self, formulas: Sequence[Node], is_enough: Callable[[list[Real]], bool]) -> tuple[list[Real], str]:
         """The values of formulas in expectations, refined until enough or no further; and by what means."""
@@ -103,7 +98,7 @@ class Driver:
             return [UNKNOWN] * len(nodes), ALGEBRA
         digits, means = self.options.digits, variables(*nodes)
         while True:
-            exact = Exact(bits_for(digits))
+            exact = ladder(digits)[0]
             known = {mean: self._means[mean] for mean in means}
             values = [value_of(node, exact) if node.is_constant else evaluate(node, exact, known) for node in nodes]
             is_stuck = any(
@@ -118,9 +113,8 @@ class Driver:
     def _refine(self, means: Sequence[Node], digits: int) -> None:
         if not means:
             return
-        floats = self.options.workers if self.is_walked and self.options.arithmetic == "batch" else None
         expectations = [self.totals.expectation(mean) for mean in means]
-        values = enclose_exactly(self.rounds, expectations, digits, self._for_means, floats)
+        values = enclose_exactly(self.rounds, expectations, digits, self._for_means, self.options)
         for mean, value in zip(means, values, strict=True):
-            self._means[mean] = Exact(bits_for(digits)).intersect(self._means[mean], value)
+            self._means[mean] = ladder(digits)[0].intersect(self._means[mean], value)
             self._digits_tried[mean] = digits

@@ -1,31 +1,34 @@
-"""From what the floats found of a slack_set to its verdict: ranges next, then exact arithmetic at rising precision."""
+"""From what the floats found of a set of slacks to its verdict: ranges next, then exact arithmetic."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.enclosure import ANY_REAL, UNKNOWN, Enclosure, Real, sign_of
+from exp4_exact.arithmetic.enclosure import UNKNOWN, Enclosure, Real, sign_of
 from exp4_exact.arithmetic.exact import Exact
+from exp4_exact.arithmetic.precision import ladder
 from exp4_exact.symbolic.closed_form import value_of
 from exp4_exact.writing.decimals import is_tight, is_tower
 from proofs_numeric.checker.branch_and_bound import BranchAndBound
-from proofs_numeric.checker.limits import Effort, precisions
+from proofs_numeric.checker.limits import Effort
+from proofs_numeric.checker.options import DIGITS
 from proofs_numeric.checker.path_replay import Replay
-from proofs_numeric.checker.requirements import Actions, Case
+from proofs_numeric.checker.requirements import Case, or_more
 from proofs_numeric.checker.running_sums import Totals
 from proofs_numeric.checker.slacks import SlackSet
 from proofs_numeric.checker.transition import Transition
 from proofs_numeric.checker.walk_summary import LowestSlacks
 
 ALGEBRA, FLOATS, EXACT = "algebra", "float enclosures", "exact arithmetic"
-PATIENCE, DOUBLINGS_FOR_DIGITS = 200, 3
+PATIENCE = 200  # Histories to go on for at one precision, after meeting a case that it cannot decide.
+RUNGS_FOR_DIGITS = 4  # Once the verdict is settled, only so many precisions are tried for the digits of the slack.
 TIE_BITS = 400  # A slack that straddles 0 even here is worth a look at its closed form.
 
 
 @dataclass(frozen=True)
 class Conclusion:
-    """`least` encloses the slack_set's least slack; it is None if every slack passed by a margin and none was asked for."""
+    """`least` encloses the least slack. It is None if no case is low enough to matter, or there is no case at all."""
 
     slack_set: SlackSet
     least: Real | None
@@ -45,20 +48,19 @@ class Conclusion:
     def is_closed(self) -> bool:
         """Whether it has its verdict and its digits."""
         requirement = self.slack_set.requirement
-        return self.least is None or requirement.is_closed(
-            self.least, self.witness, precisions(requirement.digits or 9)[0]
-        )
+        exact = ladder(requirement.digits or DIGITS)[0]
+        return self.least is None or requirement.is_closed(self.least, self.witness, exact)
 
 
 class Escalation:
     def __init__(self, slack_set: SlackSet, totals: Totals, effort: Effort):
         self.slack_set, self.requirement, self.totals, self.effort = slack_set, slack_set.requirement, totals, effort
-        self.precisions = precisions(self.requirement.digits or 9)
+        self.precisions = ladder(self.requirement.digits or DIGITS)
 
     def of_constants(self) -> Conclusion:
         """Any history will do for a slack that is the same at all of them."""
         sites, rounds = self.slack_set.sites, self.totals.rounds
-        first_path = tuple(rounds[t].supported[0] for t in range(1, max(site.t for site in sites) + 1))
+        first_path = tuple(rounds[t].steps[0].A for t in range(1, max(site.t for site in sites) + 1))
         paths = [first_path[: site.t - 1] + (() if site.action is None else (site.action,)) for site in sites]
         for exact in self.precisions:
             cases = [Case(paths[index], index, value_of(site.offset, exact)) for index, site in enumerate(sites)]
@@ -67,21 +69,13 @@ class Escalation:
                 break
         return Conclusion(self.slack_set, least, self._replayed(witness, exact), (ALGEBRA,), witness)
 
-    def of_sample(self, hints: Sequence[Case]) -> Conclusion:
-        least: Real = UNKNOWN
-        if (witness := self._best_of(hints)) and self.requirement.wanted != signs.REAL:
-            least = self.precisions[0].min(ANY_REAL, witness.value)
-        return Conclusion(self.slack_set, least, witness, (EXACT,))
-
-    def after(self, lowest_slacks: LowestSlacks | None, hints: Sequence[Case] = ()) -> Conclusion:
-        """`lowest_slacks` is from a walk over every path, if there was one. `hints` are cases worth a replay."""
-        exact, means = self.precisions[0], [FLOATS] if lowest_slacks else []
-        known: Mapping[int, Real] = (
-            lowest_slacks.least if lowest_slacks else dict.fromkeys(range(len(self.slack_set.sites)), UNKNOWN)
-        )
-        witness = self._best_of([lowest_slacks.witness] if lowest_slacks and lowest_slacks.witness else hints)
+    def after(self, lowest: LowestSlacks | None, hints: Sequence[Case] = ()) -> Conclusion:
+        """`lowest` is from a walk over every path, if there was one. `hints` are cases worth a replay."""
+        exact, means = self.precisions[0], [FLOATS] if lowest else []
+        known: Mapping[int, Real] = lowest.least if lowest else dict.fromkeys(range(len(self.slack_set.sites)), UNKNOWN)
+        witness = self._best_of([lowest.witness] if lowest and lowest.witness else hints)
         if not known:
-            return Conclusion(self.slack_set, None, None, tuple(means))
+            return Conclusion(self.slack_set, None, witness, tuple(means))
         if unsettled := self._open(known, witness, exact):
             ranges = self.slack_set.ranges(unsettled, exact)
             known = {**known, **{index: exact.intersect(known[index], ranges[index]) for index in unsettled}}
@@ -91,34 +85,36 @@ class Escalation:
             least = exact.intersect(least, exact.min(UNKNOWN, witness.value))
         conclusion = Conclusion(self.slack_set, least, witness, tuple(means))
         if unsettled := self._open(known, witness, exact):
-            suspects = lowest_slacks.suspects if lowest_slacks and witness else None
-            return self._descend(conclusion, known, unsettled, suspects)
+            return self._descend(conclusion, known, unsettled, lowest if witness else None)
         return conclusion
 
     def _descend(
-        self, so_far: Conclusion, known: Mapping[int, Real], unsettled: list[int], suspects: list[Actions] | None
+        self, so_far: Conclusion, known: Mapping[int, Real], unsettled: list[int], lowest: LowestSlacks | None
     ) -> Conclusion:
-        transition = Transition(self.totals.rounds, {self.slack_set: unsettled}, with_probability=True)
-        settled = [value for index, value in known.items() if index not in unsettled]
+        transition = Transition(self.totals.rounds, {self.slack_set: unsettled})
+        suspects = lowest.suspects if lowest else None
+        elsewhere = [value for index, value in known.items() if index not in unsettled]
+        elsewhere += [lowest.of_the_others] if lowest and suspects else []
         least, witness, doubt, effort = so_far.least, so_far.witness, None, self.effort
         assert least is not None
         if not suspects and min(self.slack_set.sites[index].t for index in unsettled) > effort.histories:
             return so_far
-        for exact in self.precisions:
+        for rung, exact in enumerate(self.precisions, 1):
             ranges = self.slack_set.ranges(unsettled, exact)
-            bounds = {index: exact.intersect(_or_more(known[index], exact), ranges[index]) for index in unsettled}
+            bounds = {index: exact.intersect(or_more(known[index], exact), ranges[index]) for index in unsettled}
             witness = witness and self._replayed(witness, exact)
-            search = BranchAndBound(
-                transition, bounds, suspects, witness, exact, partial(self._without_tie, exact=exact)
-            )
+            sharpen = partial(self._without_tie, exact=exact)
+            search = BranchAndBound(transition, bounds, suspects, witness, exact, sharpen)
             found = search.least(effort, PATIENCE + 2 * transition.depth)
-            least = exact.intersect(least, reduce(exact.min, settled, found))
+            if found is None and not elsewhere:
+                return Conclusion(self.slack_set, None, witness, (*so_far.means, EXACT))
+            least = exact.intersect(least, reduce(exact.min, elsewhere + ([] if found is None else [found])))
             if not suspects and self._is_closed(least, search.witness, exact):
                 search.prefer_earlier_ties()
             witness, doubt = search.witness and self._replayed(search.witness, exact), search.doubt
             effort = replace(effort, histories=effort.histories - search.histories)
             only_digits_lack = replace(self.requirement, digits=None).is_closed(least, witness, exact)
-            if only_digits_lack and exact is self.precisions[min(DOUBLINGS_FOR_DIGITS, len(self.precisions) - 1)]:
+            if only_digits_lack and rung == RUNGS_FOR_DIGITS:
                 break
             if effort.histories <= 0 or self._is_closed(least, witness, exact) or _is_hopeless(doubt):
                 break
@@ -145,11 +141,10 @@ class Escalation:
 
     def _replayed(self, case: Case, exact: Exact) -> Case | None:
         """None if its history is not certain to occur."""
-        site = self.slack_set.sites[case.site]
-        for path in [case.path, *((*case.path[:-1], action) for action in site.twins)]:
-            if (replay := Replay(self.totals.rounds, path, exact, self.totals)).is_reachable(site.t):
-                return Case(path, case.site, exact.intersect(replay.value(site.slack, site.statement.t), case.value))
-        return None
+        site, replay = self.slack_set.sites[case.site], Replay(self.totals.rounds, case.path, exact, self.totals)
+        if not replay.is_reachable(site.t):
+            return None
+        return replace(case, value=exact.intersect(replay.value(site.slack, site.statement.t), case.value))
 
     def _without_tie(self, case: Case, exact: Exact) -> Case:
         if exact.bits < TIE_BITS or self.requirement.is_met(case.value) or not is_tight(case.value, exact.bits // 8):
@@ -158,11 +153,6 @@ class Escalation:
         return replace(
             case, value=exact.intersect(replay.without_doubt_of_zero(site.slack, site.statement.t), case.value)
         )
-
-
-def _or_more(least: Real, exact: Exact) -> Real:
-    """What a site's least slack says of each of its slacks."""
-    return UNKNOWN if sign_of(least) & signs.UNDEFINED else exact.max(least, ANY_REAL)
 
 
 def _is_hopeless(case: Case | None) -> bool:

@@ -1,30 +1,35 @@
-"""How far the exact arithmetic may go. It is counted in histories and bits, so a verdict never depends on the clock."""
+"""How much work each method may do. All is counted in histories, so a verdict never depends on the clock."""
 
 import math
 from dataclasses import dataclass
 
-from exp4_exact.arithmetic.exact import Exact, bits_for
 from exp4_exact.progress import Progress
 
-MOST_BITS = 4096
-ESCALATION = 2**16  # Histories, for what the floats left open.
-ON_REQUEST = 2**21  # For more digits, or for exact arithmetic throughout.
-WIDE = 4000  # In one round.
-GLANCE = 200  # Where the paths are too many.
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """Tests lower these, so that a tiny tree takes the routes of a large one."""
+
+    # Histories in exact arithmetic:
+    after_floats: int = 2**16  # for what the floats left open;
+    on_request: int = 2**21  # where more digits, or exact arithmetic throughout, were asked for;
+    without_a_walk: int = 200  # where the paths are too many to walk, in case ranges settle it early;
+    in_one_round: int = 4000  # of one round, beyond which an expectation is finished in floats;
+    at_once: int = 4096  # held in memory for one round of an expectation;
+    for_counting: int = 4096  # to count paths, where the support depends on the history.
+
+    # The walk in floats:
+    block: int = 8192  # histories in one array, enough to hide the cost of calling NumPy;
+    merged_in_one_round: int = 2**17  # the most histories of one round that are compared for merging;
+    merged_in_all: int = 2**22  # the same, of all rounds;
+    task_leaves: int = 2**21  # paths in one task for a worker;
+    suspects: int = 500  # paths that may have the least slack, and are kept for exact arithmetic.
 
 
 @dataclass(frozen=True)
 class Effort:
-    """An expectation is also given up once more than `widest` histories of one round cannot be cut."""
+    """What one question may spend. An expectation also stops once more than `widest` histories of a round remain."""
 
     histories: int
     progress: Progress
     widest: float = math.inf
-
-
-def precisions(digits: int) -> list[Exact]:
-    """Each has twice the bits of the last."""
-    bits = [bits_for(digits) + 32]
-    while bits[-1] < MOST_BITS or len(bits) < 3:
-        bits.append(2 * bits[-1])
-    return [Exact(count) for count in bits]

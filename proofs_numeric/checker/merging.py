@@ -8,13 +8,12 @@ only adds constants, as after a zero loss, commutes with the others.
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
+from proofs_numeric.checker.limits import Limits
 from proofs_numeric.checker.transition import Move, Transition
 
 Key = tuple[int, int]  # The number of the sequence of varying moves, and a counter for each set of constants.
 
 START: Key = (0, 0)
-BLOCK = 8192  # Histories enough to hide the cost of calling NumPy.
-WIDEST_HEAD, LARGEST_HEAD = 2**17, 2**22
 
 
 class Keys:
@@ -52,17 +51,17 @@ class TreeShape:
     leaves: int
 
 
-def shape_of(transition: Transition, most_leaves: int) -> TreeShape | None:
+def shape_of(transition: Transition, most_leaves: int, limits: Limits) -> TreeShape | None:
     """None if, even after merging, the tree has more leaves than that."""
     keys, states, head = Keys(transition.depth), [START], []
     seen, is_merging = 0, False
     for t in range(1, transition.depth):
-        branches = transition[t].branches
-        too_wide = len(states) * len(branches) > WIDEST_HEAD or seen > LARGEST_HEAD
-        if too_wide or (len(states) >= BLOCK and not is_merging):
+        moves = transition.moves(t)
+        too_wide = len(states) * len(moves) > limits.merged_in_one_round or seen > limits.merged_in_all
+        if too_wide or (len(states) >= limits.block and not is_merging):
             break
         numbers: dict[Key, int] = {}
-        head.append([numbers.setdefault(key, len(numbers)) for key in keys.after(states, (b.move for b in branches))])
+        head.append([numbers.setdefault(key, len(numbers)) for key in keys.after(states, moves)])
         states, seen, is_merging = list(numbers), seen + len(head[-1]), len(numbers) < len(head[-1])
     leaves = len(states) * transition.leaves_below(len(head) + 1, most_leaves)
     return TreeShape(head, leaves) if leaves <= most_leaves else None

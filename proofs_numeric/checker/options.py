@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from exp4_exact import InputError
+from exp4_exact import InputError, Instance
 from exp4_exact.errors import quoted
 from exp4_exact.parameters import Parameters
 from exp4_exact.progress import Progress, silent
 from exp4_exact.writing.decimals import checked_digits
-from proofs_numeric.checker.limits import ON_REQUEST
+from proofs_numeric.checker.limits import Limits
 from proofs_numeric.workers import Workers
 
 DIGITS = 9
 MOST_PATHS = 2**30
 MOST_SAMPLES = 10_000_000
+MOST_ENTRIES = 2_000_000  # n × k × M.
+MOST_ACTIONS_OR_EXPERTS = 1_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +35,10 @@ class Options:
     jobs: int | None = None
     scheduler: str | None = None
     executor: Executor | None = None
+    confirm: bool = False
+    """Have the second opinion walk every path, and not only each witness."""
     progress: Progress = silent
+    limits: Limits = field(default_factory=Limits)
 
     def __post_init__(self) -> None:
         checked_digits(self.digits)
@@ -51,13 +56,30 @@ class Options:
         for name in given.keys() - cls.__dataclass_fields__.keys():
             if name in vars(Parameters()):
                 raise InputError(f"{name} belongs to the algorithm; write algorithm=Exp4({name}=…)")
-            raise InputError(f"there is no option {quoted(name)}; there are {', '.join(cls.__dataclass_fields__)}")
+            known = ", ".join(each for each in cls.__dataclass_fields__ if each != "limits")
+            raise InputError(f"there is no option {quoted(name)}; there are {known}")
         return cls(**given)
 
     @property
     def most_paths(self) -> int:
-        return self.max_paths or (ON_REQUEST if self.arithmetic == "exact" else MOST_PATHS)
+        return self.max_paths or (self.limits.on_request if self.arithmetic == "exact" else MOST_PATHS)
 
     @property
     def workers(self) -> Workers:
         return Workers(self.jobs, self.scheduler, self.executor)
+
+
+def require_checkable(instance: Instance) -> Instance:
+    if isinstance(instance, Instance):
+        require_checkable_shape(instance.n, instance.k, instance.M)
+    return instance
+
+
+def require_checkable_shape(n: int, k: int, M: int) -> None:
+    for name, size, most in [
+        ("k", k, MOST_ACTIONS_OR_EXPERTS),
+        ("M", M, MOST_ACTIONS_OR_EXPERTS),
+        ("n × k × M", n * k * M, MOST_ENTRIES),
+    ]:
+        if size > most:
+            raise InputError(f"the instance is too large to check: {name} is {size:,}, and may be at most {most:,}")

@@ -1,4 +1,4 @@
-"""One path, followed in exact arithmetic with no merging and no transition. Every witness goes through it."""
+"""One path, followed in exact arithmetic with no merging. Every witness goes through it."""
 
 from collections.abc import Sequence
 from functools import cached_property, reduce
@@ -7,23 +7,26 @@ from typing import Generic
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Real, sign_of
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.arithmetic.graph import GRAPH, ZERO
+from exp4_exact.arithmetic.graph import GRAPH, ONE
 from exp4_exact.arithmetic.node import Arithmetic, Node, V, evaluate
 from exp4_exact.symbolic.closed_form import value_of
 from exp4_exact.symbolic.normal_form import NormalForm
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.checker.linear import linear_parts
 from proofs_numeric.checker.running_sums import Totals
-from proofs_numeric.claims.rounds import Rounds, nodes_of
+from proofs_numeric.claims.path_variables import Fold, folds_in
+from proofs_numeric.claims.rounds import Rounds
 
 MOST_CLOSED_FORM_ROUNDS = 8
 
 
-class _Follower(Generic[V]):
+class _PathFollower(Generic[V]):
     def __init__(self, totals: Totals, path: Sequence[int], arithmetic: Arithmetic[V]):
         self.totals, self.rounds, self.path, self.arithmetic = totals, totals.rounds, path, arithmetic
-        self.choices = [self.rounds[t].supported.index(action) for t, action in enumerate(path, 1)]
+        self.choices = [self.rounds.actions(t).index(action) for t, action in enumerate(path, 1)]
+        self.steps = [self.rounds[t].steps[choice] for t, choice in enumerate(self.choices, 1)]
         self._known: list[dict[Node, V]] = []
+        self._followed: set[Fold] = set()
 
     def value(self, node: Node, t: int | None = None) -> V:
         """Of a node of round t; or, with no t, of a formula in the sums over the whole path."""
@@ -34,26 +37,43 @@ class _Follower(Generic[V]):
 
     def _total(self, combination: Node) -> V:
         running = self.totals.by_combination[combination]
-        terms = [self._of(running.terms[t - 1][choice], t) for t, choice in enumerate(self.choices, 1)]
-        return reduce(self.arithmetic.add, terms, self.arithmetic.constant(running.constant))
+        terms = [running.terms[t - 1][choice] for t, choice in enumerate(self.choices, 1)]
+        for fold in folds_in(term.node for term in terms):
+            self._follow(fold)
+        values = [self._of(term, t) for t, term in enumerate(terms, 1)]
+        return reduce(self.arithmetic.add, values, self.arithmetic.constant(running.constant))
+
+    def _follow(self, fold: Fold) -> None:
+        """Give the fold's variables their values in each round."""
+        if fold not in self._followed:
+            self._followed.add(fold)
+            values = [self.arithmetic.constant(node) for node in fold.first]
+            for t, choice in enumerate(self.choices, 1):
+                self._at(t).update(zip(fold.variables, values, strict=True))
+                values = [evaluate(node, self.arithmetic, self._at(t)) for node in fold.after(t, choice)]
 
     def _of(self, formula: NormalForm, t: int) -> V:
         return evaluate(formula.node, self.arithmetic, self._at(t))
 
     def _at(self, t: int) -> dict[Node, V]:
+        """The values of round t's variables, and of whatever has been computed from them."""
         rounds, arithmetic = self.rounds, self.arithmetic
         while (done := len(self._known)) < t:
-            known = dict.fromkeys(rounds.losses, arithmetic.constant(ZERO))
-            if done:
-                added = rounds.simplify(nodes_of(rounds[done].steps[self.choices[done - 1]].L_tilde))
-                pairs = zip(rounds.losses, added, strict=True)
-                known = {loss: arithmetic.add(self._known[-1][loss], self._of(each, done)) for loss, each in pairs}
-            weights = [evaluate(weight, arithmetic, known) for weight in rounds.weights(done + 1)]
-            self._known.append(known | dict(zip(rounds.Q, weights, strict=True)))
+            inputs = rounds.inputs(done + 1)
+            state = self._state_after(done) if done else map(arithmetic.constant, rounds.first_state)
+            known = dict(zip(inputs.state, state, strict=True))
+            weights = [evaluate(weight, arithmetic, known) for weight in inputs.weights]
+            self._known.append(known | dict(zip(inputs.Q, weights, strict=True)))
         return self._known[t - 1]
 
+    def _state_after(self, t: int) -> list[V]:
+        changes = self.rounds.after(self.steps[t - 1]).changes
+        kept = [evaluate(change.kept, self.arithmetic, self._at(t)) for change in changes]
+        added = [self._of(each, t) for each in self.rounds.simplify([change.added for change in changes])]
+        return list(map(self.arithmetic.add, kept, added))
 
-class Replay(_Follower[Real]):
+
+class Replay(_PathFollower[Real]):
     """Pass `totals` to share the simplified sums among many replays."""
 
     def __init__(self, rounds: Rounds, path: Sequence[int], exact: Exact, totals: Totals | None = None):
@@ -61,11 +81,12 @@ class Replay(_Follower[Real]):
         self.exact = exact
 
     def is_reachable(self, t: int) -> bool:
-        """Whether each action certainly has a positive probability, and round t starts from finite losses."""
-        steps = [self.rounds[s].steps[choice] for s, choice in enumerate(self.choices, 1)]
-        chances = [self.value(step.propensity.node, s) for s, step in enumerate(steps, 1)]
-        are_finite = not any(sign_of(self._at(t)[loss]) & signs.UNDEFINED for loss in self.rounds.losses)
-        return are_finite and all(sign_of(chance) == signs.POSITIVE for chance in chances)
+        """Whether each action certainly has a positive probability, and round t starts from a finite state."""
+        numbered = enumerate(self.steps, 1)
+        conditions = [(s, self.rounds.after(step).is_reached if s < t else step.is_played) for s, step in numbered]
+        return all(
+            node is ONE or sign_of(evaluate(node, self.exact, self._at(s))) == signs.POSITIVE for s, node in conditions
+        )
 
     def without_doubt_of_zero(self, node: Node, t: int | None = None) -> Real:
         """`value`, but exactly 0 if the closed form along this path is."""
@@ -81,5 +102,5 @@ class Replay(_Follower[Real]):
         return self.exact.intersect(value, formula.enclosure(self.exact)) if is_blurred else value
 
     @cached_property
-    def _closed_forms(self) -> _Follower[Node]:
-        return _Follower(self.totals, self.path, GRAPH)
+    def _closed_forms(self) -> _PathFollower[Node]:
+        return _PathFollower(self.totals, self.path, GRAPH)

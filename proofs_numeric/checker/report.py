@@ -29,6 +29,7 @@ class Witness:
     lhs: Real
     relation: str
     rhs: Real
+    ordinal: int = 0  # Which of the relations that the claim returns there.
 
     @property
     def place(self) -> str:
@@ -49,7 +50,7 @@ class Result:
     summary: str
     verdict: Verdict
     scope: str
-    count: int
+    count: int | None
     means: tuple[str, ...]
     slack: Real | None
     witness: Witness | None
@@ -58,7 +59,9 @@ class Result:
     @property
     def checked(self) -> str:
         plural = "histories" if self.scope == "history" else f"{self.scope}s"
-        return "the instance" if self.scope == "instance" else counted(self.count, self.scope, plural)
+        if self.scope == "instance" or self.count is None:
+            return "the instance" if self.scope == "instance" else f"all {plural}"
+        return counted(self.count, self.scope, plural)
 
     def to_json(self, digits: int) -> dict[str, Any]:
         return {
@@ -79,7 +82,7 @@ class Report(Displayed):
 
     instance: Instance
     algorithm: Description
-    paths: int
+    paths: int | None
     regret: Real
     claims: Mapping[str, Result]
     digits: int
@@ -105,7 +108,8 @@ class Report(Displayed):
         }
 
     def sheet(self) -> Sheet:
-        claims, paths = self.claims.items(), counted(self.paths, "path", "paths")
+        claims = self.claims.items()
+        paths = "paths not counted" if self.paths is None else counted(self.paths, "path", "paths")
         verdicts: list[list[Cell]] = [
             [name, Marked(r.verdict, TONES[r.verdict]), r.checked, "" if r.reason else ", ".join(sorted(r.means))]
             for name, r in claims

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from mpmath.libmp import mpf_lt
 
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.enclosure import Real, sign_of
+from exp4_exact.arithmetic.enclosure import ANY_REAL, UNKNOWN, Real, sign_of
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.signs import Sign
 from exp4_exact.writing.decimals import is_tight
@@ -17,11 +17,17 @@ Actions = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Case:
-    """A slack's value at one site, after these actions."""
+    """A slack's value at one site, after these actions. Unless it `is_certain`, they may have probability 0."""
 
     path: Actions
     site: int
     value: Real
+    is_certain: bool = True
+
+
+def or_more(value: Real, exact: Exact) -> Real:
+    """Any number that is at least this one. If it may be undefined, so may that be."""
+    return UNKNOWN if sign_of(value) & signs.UNDEFINED else exact.max(value, ANY_REAL)
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from exp4_exact.arithmetic.node import Node, variables
 from exp4_exact.symbolic import ranges
 from exp4_exact.symbolic.normal_form import NormalForm
 from proofs_numeric.checker.linear import linear_parts
+from proofs_numeric.claims.path_variables import Mean
 from proofs_numeric.claims.rounds import Rounds
-from proofs_numeric.claims.scopes import Mean
 
 
 class RunningSum:
@@ -117,7 +117,7 @@ class Totals:
 
     def _averaged(self, t: int, values: Sequence[Node]) -> Node:
         steps = self.rounds[t].steps
-        return GRAPH.sum(GRAPH.mul(step.propensity.node, value) for step, value in zip(steps, values, strict=True))
+        return GRAPH.sum(GRAPH.mul(step.chance.node, value) for step, value in zip(steps, values, strict=True))
 
     def _terms(self, combination: Node) -> Iterator[list[Node]]:
         """For each round, the term of a linear combination of sums under each action."""

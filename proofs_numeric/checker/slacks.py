@@ -1,27 +1,27 @@
 """A claim about histories or paths, as slacks that must keep their sign everywhere in the tree.
 
 An identity has two slacks, lhs − rhs and rhs − lhs. A *site* is where one slack is evaluated: in a
-round, and perhaps under an action. A *slack_set* is a set of sites whose least slack is to be found.
+round, and perhaps under an action. A *set of slacks* is the sites whose least value is to be found.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import groupby
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Real
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.arithmetic.graph import GRAPH, ZERO, substituted
+from exp4_exact.arithmetic.graph import GRAPH, ONE, ZERO, substituted
 from exp4_exact.arithmetic.node import Node, evaluate
 from exp4_exact.arithmetic.signs import Sign
-from exp4_exact.formula.number import Relation
+from exp4_exact.formula.condition import Relation
 from exp4_exact.symbolic.normal_form import NormalForm
 from proofs_numeric.checker.linear import pieces
-from proofs_numeric.checker.requirements import Requirement
+from proofs_numeric.checker.requirements import Requirement, or_more
 from proofs_numeric.checker.running_sums import RunningSum, Totals
 from proofs_numeric.claims.claim import Statement
 
@@ -52,41 +52,41 @@ class PathFormula:
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    """`slack` is as the claim wrote it. A walk computes it as `offset` + `varying`, from round t's state.
-
-    `twins` are the round's other actions under which the claim says the very same.
-    """
+    """`slack` is as the claim wrote it. A walk computes it as `offset` + `varying`, from round t's state."""
 
     statement: Statement
     slack: Node
     t: int
     action: int | None
+    is_played: Node
     offset: Node
     varying: Node
     formula: NormalForm | PathFormula
-    twins: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
 class SlackSet:
+    """If the tree `has_gaps`, a site may have no case, so a range bounds the least slack from below only."""
+
     requirement: Requirement
     sites: Sequence[Site]
-    gaps: Sequence[RunningSum] = ()  # See `ratios`.
+    has_gaps: bool = False
+    loss_gaps: Sequence[RunningSum] = ()  # See `weight_ratios`.
 
     @property
     def is_constant(self) -> bool:
-        return self.sites[0].varying is ZERO
+        return self.sites[0].varying is ZERO and not self.has_gaps
 
     @property
     def sums(self) -> list[RunningSum]:
         formulas = [site.formula for site in self.sites if isinstance(site.formula, PathFormula)]
-        return list(dict.fromkeys([*self.gaps, *(each for formula in formulas for each in formula.sums)]))
+        return list(dict.fromkeys([*self.loss_gaps, *(each for formula in formulas for each in formula.sums)]))
 
     def ranges(self, indices: Sequence[int], exact: Exact) -> dict[int, Real]:
         """What is known of these sites at every history, without a walk."""
         formulas = dict.fromkeys(self.sites[index].formula for index in indices)
         known = {formula: formula.enclosure(exact, wanted=self.requirement.wanted) for formula in formulas}
-        return {index: known[self.sites[index].formula] for index in indices}
+        return {index: self._as_bound(known[self.sites[index].formula], exact) for index in indices}
 
     def outlook(self, known: Mapping[int, Real], exact: Exact) -> Outlook:
         """For the sites in `known`, which encloses each at every history."""
@@ -96,7 +96,9 @@ class SlackSet:
             formulas[formula] = exact.hull(formulas.get(formula, value), value)
         paths = [(each.outlook(exact), value) for each, value in formulas.items() if isinstance(each, PathFormula)]
         if paths:
-            return lambda t, sums: reduce(exact.min, (exact.intersect(ahead(t, sums), value) for ahead, value in paths))
+            return lambda t, sums: reduce(
+                exact.min, (exact.intersect(self._as_bound(ahead(t, sums), exact), value) for ahead, value in paths)
+            )
         by_round: dict[int, list[Real]] = defaultdict(list)
         for index, value in known.items():
             by_round[self.sites[index].t].append(value)
@@ -104,6 +106,9 @@ class SlackSet:
         for t in range(max(by_round), 0, -1):
             onward[t] = reduce(exact.min, by_round[t] + ([onward[t + 1]] if onward else []))
         return lambda t, _: onward[t]
+
+    def _as_bound(self, values: Real, exact: Exact) -> Real:
+        return or_more(values, exact) if self.has_gaps else values
 
 
 def slacks(relation: Relation) -> list[Node]:
@@ -119,6 +124,7 @@ def requirement_of(kind: str, digits: int | None) -> Requirement:
 def slack_sets(statements: Iterable[Statement], digits: int | None, totals: Totals) -> list[SlackSet]:
     """With `digits` None, a slack whose sign is proved for every history is left out."""
     found: dict[tuple[Requirement, bool], dict[object, Site]] = defaultdict(dict)
+    has_gaps = totals.rounds.has_gaps
     for t, group in groupby(statements, lambda statement: statement.t):
         written = [
             (statement, slack)
@@ -127,24 +133,20 @@ def slack_sets(statements: Iterable[Statement], digits: int | None, totals: Tota
             if not requirement_of(statement.relation.kind, digits).needs_no_more_than(slack.sign)
         ]
         for site in _path_sites(written, totals) if t is None else _round_sites(written, t, digits, totals):
-            is_constant = site.varying is ZERO
+            is_constant = site.varying is ZERO and not has_gaps
             sites = found[requirement_of(site.statement.relation.kind, digits), is_constant]
-            first = sites.setdefault(site.offset if is_constant else (site.t, site.offset, site.varying), site)
-            if (
-                site.action is not None
-                and site.action != first.action
-                and (site.t, site.slack) == (first.t, first.slack)
-            ):
-                first.twins.append(site.action)
-    return [SlackSet(requirement, list(sites.values())) for (requirement, _), sites in found.items()]
+            sites.setdefault(site.offset if is_constant else (site.t, site.is_played, site.offset, site.varying), site)
+    return [SlackSet(requirement, list(sites.values()), has_gaps) for (requirement, _), sites in found.items()]
 
 
 def _round_sites(written: list[tuple[Statement, Node]], t: int, digits: int | None, totals: Totals) -> Iterator[Site]:
     formulas = totals.rounds.simplify([slack for _, slack in written])
+    is_played = {None: ONE} | {step.A: step.is_played for step in totals.rounds[t].steps}
     for (statement, slack), formula in zip(written, formulas, strict=True):
-        requirement = requirement_of(statement.relation.kind, digits)
+        requirement, action = requirement_of(statement.relation.kind, digits), statement.action
         if requirement.digits is not None or not requirement.needs_no_more_than(formula.sign(requirement.wanted)):
-            yield Site(statement, slack, t, statement.action, formula.offset, GRAPH.sum(formula.terms), formula)
+            varying = GRAPH.sum(formula.terms)
+            yield Site(statement, slack, t, action, is_played[action], formula.offset, varying, formula)
 
 
 def _path_sites(written: list[tuple[Statement, Node]], totals: Totals) -> Iterator[Site]:
@@ -153,6 +155,6 @@ def _path_sites(written: list[tuple[Statement, Node]], totals: Totals) -> Iterat
     for (statement, piece), node in zip(split, totals.in_running_sums([piece for _, piece in split]), strict=True):
         formula = PathFormula(node, totals.sums_in(node), whole := totals.by_combination.get(piece))
         offset, rest = (whole.offset, whole.varying) if whole else (node, ZERO) if node.is_constant else (ZERO, node)
-        for index, action in enumerate(totals.rounds[n].supported):
+        for index, step in enumerate(totals.rounds[n].steps):
             varying = substituted(rest, {each.variable: each.after(n, index) for each in formula.sums})
-            yield Site(statement, piece, n, action, offset, varying, formula)
+            yield Site(statement, piece, n, step.A, step.is_played, offset, varying, formula)

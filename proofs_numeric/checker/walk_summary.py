@@ -1,4 +1,4 @@
-"""What a walk in float enclosures finds out: a lowest_slacks for each slack_set, and the expectations."""
+"""What a walk in float enclosures finds out: where each set of slacks is lowest, and the expectations."""
 
 from __future__ import annotations
 
@@ -16,9 +16,8 @@ from exp4_exact.arithmetic.batch import TINY, Batch, Batched
 from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
 from exp4_exact.arithmetic.graph import ROUGH
 from proofs_numeric.checker.requirements import Actions, Case, Requirement
-from proofs_numeric.checker.transition import CompiledLevel, Probe
+from proofs_numeric.checker.transition import CompiledLevel, Probe, WalkState
 
-MOST_SUSPECTS = 500
 UNPAID = 1e-9  # More than all the roundings that a batch can owe, and those of the test that uses it.
 
 
@@ -27,7 +26,7 @@ class Block:
     """Histories at the start of round t, in path order. Each is a row of `prefixes`, followed by `suffix`."""
 
     t: int
-    state: list[Batch]
+    state: WalkState[Batch]
     prefixes: NDArray[np.int16]
     suffix: Actions = ()
 
@@ -36,13 +35,13 @@ class Block:
 
 
 class LowestSlacks:
-    """The low places of one slack_set. A slack that is certainly above the `ceiling` is of no interest.
+    """The low places of one set of slacks. A slack that is certainly above the `ceiling` is of no interest.
 
     `suspects` are the paths that may have the least slack of all, each with its lower end.
     """
 
-    def __init__(self, requirement: Requirement):
-        self.requirement = requirement
+    def __init__(self, requirement: Requirement, most_suspects: int):
+        self.requirement, self._most_suspects = requirement, most_suspects
         only_sign = -math.inf if requirement.wanted == signs.REAL else 0.0
         self.ceiling = only_sign if requirement.digits is None else math.inf
         self.witness: Case | None = None
@@ -65,24 +64,38 @@ class LowestSlacks:
         is_complete = self._lowest_forgotten is None or self._lowest_forgotten > self.ceiling
         return [path for _, path in self._suspects] if is_complete else None
 
+    @property
+    def of_the_others(self) -> Real:
+        """Encloses the slack of every path that is no suspect."""
+        return Enclosure.of_floats(self.ceiling, math.inf, signs.POSITIVE if self.ceiling >= 0 else signs.REAL)
+
     def may_matter(self, offset: Batch, varying: Batch) -> bool:
         """The quick test, which nearly every block fails."""
         base, lowest = float(offset.lo), float(varying.lo.min())
         is_above = base + lowest - UNPAID * (abs(base) + abs(lowest)) - TINY > self.ceiling
         return not is_above or bool((offset.sign | varying.sign) & signs.UNDEFINED)
 
-    def record(self, slack: Batch, probe: Probe, block: Block) -> None:
-        """`slack` must owe no rounding."""
+    def record(self, slack: Batch, is_reached: Batch, probe: Probe, block: Block) -> None:
+        """`slack` must owe no rounding. A row that may be no history lowers the lower bound, and nothing else."""
+        size = len(block.prefixes)
+        may_be, is_certain = np.broadcast_to(is_reached.hi > 0, size), np.broadcast_to(is_reached.lo > 0, size)
+        if not may_be.any():
+            return
         lo, hi = (-np.inf, np.inf) if slack.sign & signs.UNDEFINED else (slack.lo, slack.hi)
-        lo, hi = np.broadcast_to(lo, len(block.prefixes)), np.broadcast_to(hi, len(block.prefixes))
+        lo, hi = np.where(may_be, lo, np.inf), np.where(is_certain, hi, np.inf)
         lowest, ceiling = float(lo.min()), float(hi.min())
-        found = LowestSlacks(self.requirement)
-        found.ceiling, found._least = ceiling, {probe.site: Enclosure.of_floats(lowest, ceiling, slack.sign)}
-        near = ceiling + 10.0 ** -((self.requirement.digits or 0) + 2) * max(1, abs(ceiling))
-        row = np.argmax((lo <= ceiling) & (hi <= near))
-        value = Enclosure.of_floats(lo[row], hi[row], slack.sign)
-        found.witness = Case(block.path(row) + probe.action, probe.site, value)
-        if len(rows := np.flatnonzero(lo <= min(ceiling, self.ceiling))) > MOST_SUSPECTS:
+        found, sign = LowestSlacks(self.requirement, self._most_suspects), slack.sign
+        if is_certain.any():
+            # Of rows that cannot be told apart at the digits asked for, the first is the witness.
+            near = ceiling + 10.0 ** -((self.requirement.digits or 0) + 2) * max(1, abs(ceiling))
+            row = np.argmax(is_certain & (lo <= ceiling) & (hi <= near))
+            found.witness = Case(
+                block.path(row) + probe.action, probe.site, Enclosure.of_floats(lo[row], hi[row], sign)
+            )
+        else:
+            sign |= signs.NONNEGATIVE
+        found.ceiling, found._least = ceiling, {probe.site: Enclosure.of_floats(lowest, ceiling, sign)}
+        if len(rows := np.flatnonzero(may_be & (lo <= min(ceiling, self.ceiling)))) > self._most_suspects:
             found._lowest_forgotten = lowest
         else:
             found._suspects = [(float(lo[row]), block.path(row) + probe.action) for row in rows]
@@ -96,7 +109,7 @@ class LowestSlacks:
             self.witness = self.requirement.better(other.witness, self.witness, ROUGH)
         self._suspects = [suspect for suspect in self._suspects + other._suspects if suspect[0] <= self.ceiling]
         forgotten = [lowest for lowest in (self._lowest_forgotten, other._lowest_forgotten) if lowest is not None]
-        if len(self._suspects) > MOST_SUSPECTS:
+        if len(self._suspects) > self._most_suspects:
             forgotten, self._suspects = [*forgotten, min(self._suspects)[0]], []
         self._lowest_forgotten = min(forgotten, default=None)
 
@@ -109,17 +122,17 @@ class WalkSummary:
     means: dict[int, Real] = field(default_factory=dict)
 
     @classmethod
-    def empty(cls, requirements: Sequence[Requirement]) -> WalkSummary:
-        return cls([LowestSlacks(requirement) for requirement in requirements])
+    def empty(cls, requirements: Sequence[Requirement], most_suspects: int) -> WalkSummary:
+        return cls([LowestSlacks(requirement, most_suspects) for requirement in requirements])
 
     def expand(self, block: Block, stage: CompiledLevel[Batch], batched: Batched) -> list[Block]:
         """Take note of a block's round, and return the blocks that follow it."""
         outcome = stage(block.state)
-        for probe, offset, varying in zip(stage.level.probes, stage.offsets, outcome.probed, strict=True):
-            if (lowest_slacks := self.lowest[probe.slack_set]).may_matter(offset, varying):
-                lowest_slacks.record(batched.settle(batched.add(offset, varying)), probe, block)
+        for probe, offset, (varying, is_reached) in zip(stage.level.probes, stage.offsets, outcome.probed, strict=True):
+            if (lowest := self.lowest[probe.slack_set]).may_matter(offset, varying):
+                lowest.record(batched.settle(batched.add(offset, varying)), is_reached, probe, block)
         for index, share in outcome.shares.items():
-            self._add(index, batched.enclosure(batched.total(share)))
+            self._add(index, batched.enclosure(batched.total(share.repeated(len(block.prefixes)))))
         return [
             Block(block.t + 1, state, block.prefixes, (*block.suffix, branch.actions[0]))
             for branch, state in zip(stage.level.branches, outcome.children, strict=True)

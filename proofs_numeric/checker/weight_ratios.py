@@ -8,26 +8,30 @@ losses. Each gap is a running sum of its own: as a difference of two towers it w
 from dataclasses import replace
 from functools import cache
 
+from exp4_exact.arithmetic.degrees import degrees
 from exp4_exact.arithmetic.graph import GRAPH, ONE, substituted
-from exp4_exact.arithmetic.node import Node, ordered, variables
-from exp4_exact.formula.vector import Normalised
-from exp4_exact.round import Setting
+from exp4_exact.arithmetic.node import Node, variables
+from exp4_exact.formula.shapes import nodes_of
 from proofs_numeric.checker.running_sums import RunningSum, Totals
 from proofs_numeric.checker.slacks import Site, SlackSet
-from proofs_numeric.claims.scopes import Sum
+from proofs_numeric.claims.path_variables import Sum
 
 MOST_EXPERTS = 8  # Each pair may need a gap.
 
 
 def by_ratios(slack_set: SlackSet, totals: Totals) -> SlackSet | None:
-    """The same slacks of histories or steps, computed that way. None if it does not apply."""
-    rounds, gaps = totals.rounds, dict[RunningSum, None]()
-    if slack_set.sums or rounds.rule.variant.normalise is not Normalised or rounds.rule.M > MOST_EXPERTS:
+    """The same slacks of histories or steps, computed that way. None unless Q ∝ π exp(−η × a sum of losses)."""
+    rounds, rule, gaps = totals.rounds, totals.rounds.rule, dict[RunningSum, None]()
+    if slack_set.sums or rounds.has_gaps or not rule.keeps_weights_positive or rule.M > MOST_EXPERTS:
         return None
+    changes = [[rounds.after(step).changes[: rule.M] for step in history.steps] for history in rounds]
+    if any([change.kept for change in each] != rounds.losses for row in changes for each in row):
+        return None
+    prior = nodes_of(rule.prior_weights)
 
     @cache
     def running_gap(m: int, j: int) -> RunningSum:
-        total = Sum(tuple(tuple((r.L_tilde[m] - r.L_tilde[j]).node for r in h.steps) for h in rounds)).variable()
+        total = Sum(tuple(tuple(GRAPH.sub(each[m].added, each[j].added) for each in row) for row in changes)).variable()
         totals.in_running_sums([total])
         gaps[totals.by_combination[total]] = None
         return totals.by_combination[total]
@@ -35,32 +39,18 @@ def by_ratios(slack_set: SlackSet, totals: Totals) -> SlackSet | None:
     def ratio(j: int, m: int, t: int) -> Node:
         """Q_j / Q_m in round t."""
         running = running_gap(min(m, j), max(m, j))
-        gap = GRAPH.mul(Setting(rounds.rule, t).eta.node, GRAPH.sum([*running.bases[: t - 1], running.variable]))
-        return GRAPH.exp(gap if m < j else GRAPH.neg(gap))
+        gap = GRAPH.mul(rounds[t].eta.node, GRAPH.sum([*running.bases[: t - 1], running.variable]))
+        return GRAPH.mul(GRAPH.div(prior[j], prior[m]), GRAPH.exp(gap if m < j else GRAPH.neg(gap)))
 
     def rewritten(site: Site) -> Site:
-        parts = {}
-        for part in _of_degree_zero(site.varying, rounds.Q):
-            some = [m for m, weight in enumerate(rounds.Q) if weight in variables(part)]
-            if 1 < len(some) < len(rounds.Q):
+        Q, parts = rounds.inputs(site.t).Q, {}
+        found = degrees([site.varying], Q)
+        for part in [node for node, degree in found.items() if node.op == "mul" and not degree and found[node.args[0]]]:
+            some = [m for m, weight in enumerate(Q) if weight in variables(part)]
+            if 1 < len(some) < len(Q):
                 sums = {m: GRAPH.sum(ONE if j == m else ratio(j, m, site.t) for j in some) for m in some}
-                parts[part] = substituted(part, {rounds.Q[m]: GRAPH.reciprocal(sums[m]) for m in some})
+                parts[part] = substituted(part, {Q[m]: GRAPH.reciprocal(sums[m]) for m in some})
         return replace(site, varying=substituted(site.varying, parts))
 
     sites = list(map(rewritten, slack_set.sites))
-    return SlackSet(slack_set.requirement, sites, tuple(gaps)) if gaps else None
-
-
-def _of_degree_zero(root: Node, weights: list[Node]) -> list[Node]:
-    """The products that stay the same when every weight is multiplied by one positive number."""
-    degrees: dict[Node, int] = {}
-    for node in ordered([root], lambda node: node.is_constant):
-        if node.is_constant or not node.args:
-            degrees[node] = int(node in weights)
-        elif all(arg in degrees for arg in node.args):
-            first, last = degrees[node.args[0]], degrees[node.args[-1]]
-            if node.op in ("mul", "square"):
-                degrees[node] = first + last
-            elif first == last and (node.op not in ("exp", "log", "sqrt") or not first):
-                degrees[node] = -first if node.op == "reciprocal" else first
-    return [node for node, degree in degrees.items() if not degree and node.op == "mul" and degrees.get(node.args[0])]
+    return replace(slack_set, sites=sites, loss_gaps=tuple(gaps)) if gaps else None

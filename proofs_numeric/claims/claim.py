@@ -14,26 +14,29 @@ from functools import cached_property, partial
 from itertools import product
 from typing import Any, Literal, Protocol, overload
 
-from exp4_exact import FormulaError
-from exp4_exact.arithmetic.node import Node
-from exp4_exact.formula.number import Relation
-from exp4_exact.formula.vector import Relations
-from proofs_numeric.claims.rounds import History, Rounds, may_remember
-from proofs_numeric.claims.scopes import Game, Mean, Path, Sum, require_only
-from proofs_numeric.user_code import blamed_on_user
+from exp4_exact import FormulaError, Number, indicator, number
+from exp4_exact.formula.condition import Condition, Known, Relation
+from exp4_exact.formula.vector import Conditions
+from exp4_exact.user_code import LocatedError, blamed_on_user, place_of
+from proofs_numeric.claims.rounds import Rounds
+from proofs_numeric.claims.scopes import Game, Path
 
 Scope = Literal["history", "step", "path", "instance"]
 
 EXPERT_NAMES, ACTION_NAMES = ("m", "j", "expert"), ("i", "a", "action")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Statement:
-    """One relation of a claim. A history's has its round `t`, and a step's its `action` too."""
+    """One relation of a claim: the `ordinal`-th that its function returns for these `indices`.
+
+    A history's has its round `t`, and a step's its `action` too.
+    """
 
     relation: Relation
     indices: Mapping[str, int]
-    part: str | None = None
+    ordinal: int
+    part: str | None
     t: int | None = None
     action: int | None = None
 
@@ -56,33 +59,32 @@ class Claim:
         """Lets one claim build on another."""
         return self.function(*arguments)
 
-    def statements(self, rounds: Rounds) -> list[Statement]:
-        with blamed_on_user(f"claim {self.name}"):
-            if self.scope in ("path", "instance"):
-                subject, kind = (Path(rounds), Sum) if self.scope == "path" else (Game(rounds), Mean)
-                statements = list(self._about(subject))
-                require_only(kind, _sides(statements))
-                return statements
-            statements = [statement for history in rounds for statement in self._in_round(history)]
-            if may_remember(self.function):
-                rounds.refuse_memory(_sides(statements), lambda history: _sides(self._in_round(history)))
-            return statements
+    def statements(self, rounds: Rounds) -> Iterator[Statement]:
+        """In the order of the rounds."""
+        is_empty = True
+        with blamed_on_user(place_of(self.function)):
+            traced, names = rounds.tracer.traced(self.function, _as_sides), self.index_names
+            ranges = [range(rounds.rule.M if name in EXPERT_NAMES else rounds.rule.k) for name in names]
+        for subject, t, action in self._subjects(rounds):
+            for values in product(*ranges):
+                with blamed_on_user(place_of(self.function)):
+                    indices, found = dict(zip(names, values, strict=True)), traced(subject, *values)
+                for (ordinal, part, kind), (lhs, rhs) in found.items():
+                    is_empty = False
+                    yield Statement(Relation(lhs, kind, rhs), indices, ordinal, part, t, action)
+        if is_empty:
+            raise LocatedError(f"{place_of(self.function)}: {self.name} has no comparison in it on this instance")
 
-    def _in_round(self, history: History) -> list[Statement]:
-        if self.scope == "history":
-            return list(self._about(history, t=int(history.t)))
-        under_each = history.for_each_step(lambda step: list(self._about(step, t=int(history.t), action=step.A)))
-        return [statement for statements in under_each for statement in statements]
-
-    def _about(self, subject: Any, **place: int) -> Iterator[Statement]:
-        ranges = [subject.experts if name in EXPERT_NAMES else subject.actions for name in self._index_names]
-        for values in product(*ranges):
-            indices = dict(zip(self._index_names, values, strict=True))
-            for part, relation in _relations(self.function(subject, *values)):
-                yield Statement(relation, indices, part, **place)
+    def _subjects(self, rounds: Rounds) -> Iterator[tuple[Any, int | None, int | None]]:
+        if self.scope in ("path", "instance"):
+            yield Path(rounds) if self.scope == "path" else Game(rounds), None, None
+        elif self.scope == "history":
+            yield from ((history, t, None) for t, history in enumerate(rounds, 1))
+        else:
+            yield from ((step, t, step.A) for t, history in enumerate(rounds, 1) for step in history.steps)
 
     @cached_property
-    def _index_names(self) -> list[str]:
+    def index_names(self) -> list[str]:
         parameters = list(inspect.signature(self.function).parameters.values())[1:]
         names = [parameter.name for parameter in parameters if parameter.default is parameter.empty]
         if unknown := [name for name in names if name not in EXPERT_NAMES + ACTION_NAMES]:
@@ -121,23 +123,26 @@ instance_claim = _decorator("instance")
 """For the instance: the function gets a `Game`, with the regret and other expectations."""
 
 
-def _relations(returned: Any, part: str | None = None) -> Iterator[tuple[str | None, Relation]]:
+def relations_in(returned: Any, part: str | None = None) -> Iterator[tuple[str | None, Relation]]:
+    """What a claim's function returned, as a flat list with the name of each part."""
     if isinstance(returned, Relation):
         yield part, returned
-    elif isinstance(returned, Relations) and len(returned) > 1:
-        yield from (
-            (f"{part}, entry {index}" if part else f"entry {index}", each) for index, each in enumerate(returned)
-        )
+    elif isinstance(returned, Condition) and not isinstance(returned, Known):
+        yield part, Relation(indicator(returned), ">=", number(1))
+    elif isinstance(returned, Conditions) and len(returned) > 1:
+        for index, each in enumerate(returned):
+            yield from relations_in(each, f"{part}, entry {index}" if part else f"entry {index}")
     elif isinstance(returned, Mapping):
         for name, value in returned.items():
-            yield from _relations(value, str(name))
+            yield from relations_in(value, str(name))
     elif isinstance(returned, Iterable) and not isinstance(returned, str):
         for value in returned:
-            yield from _relations(value, part)
+            yield from relations_in(value, part)
     else:
         found = "nothing" if returned is None else f"a {type(returned).__name__}"
         raise FormulaError(f"a claim must return a comparison of exact numbers, such as lhs <= rhs, and gave {found}")
 
 
-def _sides(statements: Iterable[Statement]) -> list[Node]:
-    return [side.node for statement in statements for side in (statement.relation.lhs, statement.relation.rhs)]
+def _as_sides(returned: Any) -> dict[tuple[int, str | None, str], list[Number]]:
+    numbered = enumerate(relations_in(returned))
+    return {(ordinal, part, each.kind): [each.lhs, each.rhs] for ordinal, (part, each) in numbered}

@@ -1,79 +1,70 @@
-"""Each round of an instance, traced once for all of its histories.
+"""Each round of an instance, as formulas that hold at all of its histories.
 
-A history enters a round only through the experts' cumulative losses and the weights Q that follow
-from them. Both are left as variables, so whatever a claim computes is a graph in those variables.
+A history enters a round only through the learner's state, whose numbers are left as variables. Where
+Q is proved to be positive with sum 1, it gets variables of its own, which the simplifier knows that of.
+Nothing is assumed of a variable that has not been proved of the formulas that feed it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property, reduce
-from operator import add, or_
-from typing import Any, TypeVar
+from operator import or_
+from typing import NamedTuple
 
-from exp4_exact import FormulaError, Instance, Matrix, Number, Vector, number
+from exp4_exact import FormulaError, Instance, Matrix, Number, Vector
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.graph import GRAPH, ONE, all_substituted, variable
-from exp4_exact.arithmetic.node import Node, variables
+from exp4_exact.arithmetic.graph import GRAPH, ONE, ZERO, variable
+from exp4_exact.arithmetic.node import Node
 from exp4_exact.formula.number import Scalar
-from exp4_exact.round import Round, Rule, Setting, Step
+from exp4_exact.formula.shapes import nodes_of, vector_of
+from exp4_exact.round import Rule
+from exp4_exact.stages import Round
 from exp4_exact.symbolic.polynomials import unknown_weights
 from exp4_exact.symbolic.simplifier import Simplifier
-from exp4_exact.variants import VARIANTS
-
-T = TypeVar("T")
-
-NO_MEMORY = (
-    "a function of the round must depend on that round alone, not on earlier calls or on another sum; "
-    "for how the weights move, use r.Q and r.next_Q"
-)
+from exp4_exact.tracing.tracer import Tracer
+from proofs_numeric.claims.history import History, Play
 
 
-class Play(Step):
-    """A whole round, at any history. Beside what the learner sees it has all rewards `x`, and the support."""
+class Change(NamedTuple):
+    """A number of the next state is `kept` + `added`. `kept` is its own variable, or 0 if it is not a running sum."""
 
-    x: Vector
-    supported: tuple[int, ...]
-
-
-class History(Round):
-    """A round before its draw, at any history. `steps` has what follows each supported action."""
-
-    def __init__(self, before: Round, x: Vector, supported: tuple[int, ...]):
-        vars(self).update(vars(before))
-        self.x, self.supported = x, supported
-        self.steps = self._map(lambda action: Play(before.rule.update(before, action, x[action])), supported)
-        for step in self.steps:
-            step.x, step.supported = x, supported
-
-    def expect(self, quantity: Callable[[Play], Any]) -> Any:
-        """E[quantity | history]. It is a function of the round after the draw, to a number or a vector."""
-        return reduce(add, self.for_each_step(lambda step: step.propensity * as_numbers(quantity(step))))
-
-    def for_each_step(self, function: Callable[[Play], T]) -> tuple[T, ...]:
-        return self._map(function, self.steps)
-
-    def _map(self, function: Callable[[Any], T], items: Sequence[Any]) -> tuple[T, ...]:
-        return tuple([function(item) for item in items])
+    kept: Node
+    added: Node
 
 
-class _Decoy(History):
-    """It takes the actions backwards, which changes nothing for a function that has no memory."""
+class Successor(NamedTuple):
+    """The state after a step. `is_reached` is 0 where the action is not played or that state is undefined, else 1."""
 
-    def _map(self, function: Callable[[Any], T], items: Sequence[Any]) -> tuple[T, ...]:
-        return super()._map(function, items[::-1])[::-1]
+    changes: tuple[Change, ...]
+    is_reached: Node
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A round's variables: one for each number of the state, and `Q` for the formulas `weights`, or neither of those.
+
+    `values` is what the round reads: a variable, or a constant for a memory that is the same at every history.
+    """
+
+    state: tuple[Node, ...]
+    values: tuple[Node, ...]
+    Q: tuple[Node, ...]
+    weights: tuple[Node, ...]
 
 
 class Rounds:
     """`rounds[t]` is round t, from 1. Rewards and advice are usually constants, but need not be."""
 
     def __init__(self, rule: Rule, rewards: Sequence[Iterable[Scalar]], advice: Sequence[Matrix]):
-        self.rule, self.n = rule, len(rewards)
+        self.rule, self.n = rule.traced, len(rewards)
         self.rewards, self.advice = tuple(map(Vector, rewards)), tuple(advice)
-        self.simplify = Simplifier()
-        self.losses = [variable(("loss", m)) for m in range(rule.M)]
-        self._traced: dict[int, History] = {}
-        self._weights: dict[Node, tuple[Node, ...]] = {}
+        self.simplify, self.tracer = Simplifier(), Tracer()
+        self.first_state = nodes_of(*self.rule.first_state.numbers())
+        self.losses = [variable(("state", m)) for m in range(rule.M)]
+        self._traced: list[tuple[Inputs, History]] = []
+        self._successors: dict[Play, Successor] = {}
 
     @classmethod
     def of(cls, rule: Rule, instance: Instance) -> Rounds:
@@ -81,94 +72,100 @@ class Rounds:
         converted = {key: Matrix(advice) for key, advice in matrices.items()}
         return cls(rule, instance.rewards, [converted[id(advice)] for advice in instance.advice])
 
-    def weights(self, t: int) -> tuple[Node, ...]:
-        """Q in round t, as a function of the losses."""
-        if (eta := self._rates[t - 1]) not in self._weights:
-            self._weights[eta] = nodes_of(self.rule.weights(_vector(self.losses), t))
-        return self._weights[eta]
-
-    @cached_property
-    def _rates(self) -> list[Node]:
-        return [Setting(self.rule, t).eta.node for t in range(1, self.n + 1)]
-
-    @cached_property
-    def Q(self) -> list[Node]:
-        """The variables for Q. They are on the simplex only once the real update is proved to put them there."""
-        every = {self.weights(t) for t in range(1, self.n + 1)}
-        sign = reduce(or_, (weight.sign(signs.POSITIVE) for Q in every for weight in self.simplify(Q)))
-        if sign == signs.POSITIVE and all(self.simplify([GRAPH.sum(Q)])[0].node is ONE for Q in every):
-            return unknown_weights(self.rule.M)
-        return [variable(("weight", m), sign) for m in range(self.rule.M)]
-
     def __getitem__(self, t: int) -> History:
-        if t not in self._traced:
-            self._traced[t] = self._trace(t)
-        return self._traced[t]
+        while len(self._traced) < t:
+            self._traced.append(self._trace(len(self._traced) + 1))
+        return self._traced[t - 1][1]
 
     def __iter__(self) -> Iterator[History]:
         return (self[t] for t in range(1, self.n + 1))
 
-    def refuse_memory(self, first_result: Sequence[Node], again: Callable[[History], Sequence[Node]]) -> None:
-        """A function is called once for all histories, so one that remembers its calls would be misread.
+    def inputs(self, t: int) -> Inputs:
+        self[t]
+        return self._traced[t - 1][0]
 
-        `first_result` is from all rounds. It must give the same `again`, when each has variables of its own.
-        """
-        own, repeated = [*self.losses, *self.Q], []
-        for decoy in self._decoys:
-            renaming = dict(zip(nodes_of(decoy.losses, decoy.Q), own, strict=True))
-            nodes = again(decoy)
-            if not renaming.keys() >= set(variables(*nodes)):
-                raise FormulaError(NO_MEMORY)
-            repeated += all_substituted(nodes, renaming)
-        if repeated != list(first_result):
-            raise FormulaError(NO_MEMORY)
+    def actions(self, t: int) -> list[int]:
+        """Those that may be played in round t."""
+        return [step.A for step in self[t].steps]
 
-    def refuse_memory_in_algorithm(self) -> None:
-        def played(history: History) -> tuple[Node, ...]:
-            return nodes_of(history.P, *(vector for step in history.steps for vector in (step.X_hat, step.X_tilde)))
-
-        if self.rule.variant not in VARIANTS.values():
-            self.refuse_memory([node for history in self for node in played(history)], played)
+    def step(self, t: int, action: int) -> Play:
+        return next(step for step in self[t].steps if action == step.A)
 
     @cached_property
-    def _decoys(self) -> list[History]:
-        def decoy(t: int, real: History) -> History:
-            losses, Q = ([variable((t, node.label), node.sign) for node in nodes] for nodes in (self.losses, self.Q))
-            return _Decoy(self._before_draw(t, losses, Q), real.x, real.supported)
+    def has_gaps(self) -> bool:
+        """Whether some sequences of those actions may be no paths."""
+        is_ever_unplayed = any(step.is_played is not ONE for history in self for step in history.steps)
+        earlier = (step for t in range(1, self.n) for step in self[t].steps)
+        return is_ever_unplayed or any(self.after(step).is_reached is not ONE for step in earlier)
 
-        return [decoy(t, history) for t, history in enumerate(self, 1)]
+    def after(self, step: Play) -> Successor:
+        if step not in self._successors:
+            changes, is_reached = [], step.is_played
+            for own, node in zip(self.inputs(int(step.t)).state, nodes_of(step.next_numbers), strict=True):
+                is_running_sum = node.op == "add" and node.args[0] is own
+                kept, added = (own, node.args[1]) if is_running_sum else (own, ZERO) if node is own else (ZERO, node)
+                is_defined, added = self._made_defined(added)
+                changes.append(Change(kept, added))
+                is_reached = GRAPH.where(is_defined, is_reached, ZERO)
+            self._successors[step] = Successor(tuple(changes), is_reached)
+        return self._successors[step]
 
-    def _before_draw(self, t: int, losses: list[Node], Q: list[Node]) -> Round:
-        return self.rule.distribution(_vector(losses), self.advice[t - 1], t, Q=_vector(Q))
+    def _made_defined(self, node: Node) -> tuple[Node, Node]:
+        """Whether the node is defined, and the node with 1 in its place where it is not."""
+        if not node.is_defined:
+            node = self.simplify([node])[0].written
+        is_defined = GRAPH.defined(node)
+        return is_defined, GRAPH.narrow(GRAPH.where(is_defined, node, ONE), signs.REAL)
 
-    def _trace(self, t: int) -> History:
-        before = self._before_draw(t, self.losses, self.Q)
-        supported = tuple(i for i, p in enumerate(before.P) if self._can_be_played(p.node))
-        if not supported:
+    def _trace(self, t: int) -> tuple[Inputs, History]:
+        rule, advice = self.rule, self.advice[t - 1]
+        variables, values = self._state_variables(t)
+        state = rule.first_state.with_numbers(vector_of(values))
+        weights = nodes_of(rule.weights(state, t, advice))
+        Q = tuple(unknown_weights(rule.M)) if self._is_on_simplex(weights) else ()
+        before = rule.distribution(state, advice, t, Q=vector_of(Q or weights))
+        history = History(before, self.rewards[t - 1], self.advice[min(t, self.n - 1)], self.tracer)
+        history.steps = tuple(filter(None, (self._play(history, before, action) for action in range(rule.k))))
+        if not history.steps:
             raise FormulaError(f"round {t}: the mixing gives no action a positive probability")
-        return History(before, self.rewards[t - 1], supported)
+        for subject in (history, *history.steps):
+            self.tracer.keep_values_of(subject)
+        return Inputs(variables, values, Q, weights if Q else ()), history
 
-    def _can_be_played(self, probability: Node) -> bool:
-        """Read from exact advice and signs, never from a number that may have underflowed."""
-        if probability.sign in (signs.ZERO, signs.POSITIVE):
-            return probability.sign == signs.POSITIVE
-        return bool(self.simplify([probability])[0].sign(signs.POSITIVE) & signs.POSITIVE)
+    def _state_variables(self, t: int) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
+        """Stored weights and memory have every sign that they can have had so far. The losses may have any."""
+        rule, variables, values = self.rule, list(self.losses), list(self.losses)
+        for index in range(rule.M, len(self.first_state)):
+            sources, sign = [self.first_state[index]], 0
+            if t > 1:
+                sign = self.inputs(t - 1).state[index].sign
+                sources = [GRAPH.add(*self.after(step).changes[index]) for step in self[t - 1].steps]
+            sign = reduce(or_, (self._sign(source, sign or signs.POSITIVE) for source in sources), sign)
+            variables.append(variable(("state", index), sign))
+            is_memory = index >= rule.M * (2 if rule.stores_weights else 1)
+            is_fixed = is_memory and len(set(sources)) == 1 and sources[0].is_constant
+            values.append(sources[0] if is_fixed else variables[-1])
+        return tuple(variables), tuple(values)
 
+    def _sign(self, node: Node, wanted: signs.Sign) -> signs.Sign:
+        return self.simplify.sign(node, wanted)
 
-def may_remember(function: Callable[..., Any]) -> bool:
-    """This package's own functions do not, which spares them a second tracing."""
-    return str(getattr(function, "__globals__", {}).get("__package__")).partition(".")[0] != __package__
+    def _is_on_simplex(self, weights: Sequence[Node]) -> bool:
+        if any(self._sign(weight, signs.POSITIVE) != signs.POSITIVE for weight in weights):
+            return False
+        return "normalise" not in self.rule.variant.departs or self.simplify([GRAPH.sum(weights)])[0].node is ONE
 
+    def _support(self, probability: Node) -> signs.Sign:
+        """It is read from exact advice and signs, never from a number that may have underflowed."""
+        return signs.ZERO if probability is ZERO else self._sign(probability, signs.POSITIVE)
 
-def as_numbers(value: Any) -> Number | Vector:
-    if value is None:
-        raise FormulaError("the function returned nothing; it must return a number or a vector")
-    return value if isinstance(value, Vector) else Vector(value) if isinstance(value, list | tuple) else number(value)
-
-
-def nodes_of(*values: Number | Vector) -> tuple[Node, ...]:
-    return tuple(entry.node for value in values for entry in ([value] if isinstance(value, Number) else value))
-
-
-def _vector(nodes: Iterable[Node]) -> Vector:
-    return Vector(Number(GRAPH, node) for node in nodes)
+    def _play(self, history: History, before: Round, action: int) -> Play | None:
+        P = before.P[action].node
+        if not (sign := self._support(P)) & signs.POSITIVE:
+            return None
+        is_played, propensity = ONE, None
+        if sign != signs.POSITIVE:
+            is_played = GRAPH.narrow(GRAPH.where(GRAPH.defined(P), GRAPH.where(P, ONE, ZERO), ZERO), signs.NONNEGATIVE)
+            propensity = Number(GRAPH, GRAPH.narrow(GRAPH.where(is_played, P, ONE), signs.POSITIVE))
+        step = self.rule.update(before, action, history.x[action], propensity=propensity)
+        return Play(step, history, is_played, Number(GRAPH, is_played) * step.propensity)

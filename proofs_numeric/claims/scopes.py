@@ -1,144 +1,152 @@
-"""What a claim about a path, or about the whole instance, gets to work with.
-
-A sum over rounds and an expectation over paths are not computed here. Each becomes a variable
-whose name says what it stands for, and the checker finds its values.
-"""
+"""What a claim about a path, or about the whole instance, gets to work with."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, reduce
-from itertools import chain
-from operator import or_
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
-from exp4_exact import FormulaError, Number, Vector, dot, maximum, number
-from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.graph import GRAPH, variable
-from exp4_exact.arithmetic.node import Node, variables
-from exp4_exact.round import Setting
-from proofs_numeric.claims.rounds import History, Play, Rounds, as_numbers, may_remember, nodes_of
-from proofs_numeric.user_code import LocatedError
+from exp4_exact import FormulaError, Number, Vector, indicator, maximum
+from exp4_exact.arithmetic.graph import ZERO
+from exp4_exact.arithmetic.node import Node, ordered, variables
+from exp4_exact.formula.shapes import as_numbers, have_one_shape, nodes_of, shaped_like, vector_of
+from exp4_exact.stages import Constants
+from exp4_exact.tracing.tracer import Argument, of_this_call
+from exp4_exact.user_code import LocatedError
+from proofs_numeric.claims.history import Play
+from proofs_numeric.claims.path_variables import Fold, Folded, Given, Mean, Sum
+from proofs_numeric.claims.rounds import Rounds
+
+NESTED_SUM = (
+    "a function of the round must depend on that round alone, not on another sum or an expectation; "
+    "for a running value use path.fold"
+)
 
 
 class NeedsConstantRate(LocatedError):
     """A claim speaks of the one η, or γ, of a run in which it changes from round to round."""
 
 
-@dataclass(frozen=True)
-class Sum:
-    """Σ_t of a term along a path. `terms[t − 1]` has the term for each supported action of round t."""
-
-    terms: tuple[tuple[Node, ...], ...]
-
-    def variable(self) -> Node:
-        each_round = (reduce(or_, (term.sign for term in terms)) for terms in self.terms)
-        return variable(self, reduce(lambda a, b: signs.ADD[a][b], each_round))
-
-
-@dataclass(frozen=True)
-class Mean:
-    """The expectation over paths of a formula in sums."""
-
-    quantity: Node
-
-    def variable(self) -> Node:
-        sign = self.quantity.sign
-        return self.quantity if self.quantity.is_constant else variable(self, signs.ADD[sign][sign])
-
-
-@dataclass(frozen=True)
-class Given:
-    """A reward, an entry of advice or η that a search leaves open. It is the same on every path."""
-
-    place: Hashable
-
-
 class Facts:
     """What is fixed before anything is drawn. `rewards[0]` and `advice[0]` are round 1's."""
 
     def __init__(self, rounds: Rounds):
-        self._rounds = rounds
+        self._rounds, self._constants = rounds, Constants(rounds.rule)
         self.rewards, self.advice = rounds.rewards, rounds.advice
-        self.n, self.k, self.M = number(rounds.n), number(rounds.rule.k), number(rounds.rule.M)
-        self.actions, self.experts = range(rounds.rule.k), range(rounds.rule.M)
+        self.n, self.k, self.M = self._constants.n, self._constants.k, self._constants.M
+        self.actions, self.experts = self._constants.actions, self._constants.experts
+        self.prior, self.share, self.discount = self._constants.prior, self._constants.share, self._constants.discount
+
+    @property
+    def delta(self) -> Number:
+        return self._constants.delta
 
     @cached_property
     def eta(self) -> Number:
-        return self._constant("eta")
+        return self._same_in_every_round("eta", is_schedule=self._rounds.rule.is_schedule)
 
     @cached_property
     def gamma(self) -> Number:
-        return self._constant("gamma")
+        return self._same_in_every_round("gamma", is_schedule=False)
 
     @cached_property
-    def delta(self) -> Number:
-        return self._constant("delta")
+    def expert_rewards(self) -> Vector:
+        """Σ_t ⟨E(t)_m, x_t⟩, for each expert m."""
+        return Vector(sum(advice @ x for advice, x in zip(self.advice, self.rewards, strict=True)))  # type: ignore[arg-type]
 
-    def _constant(self, name: str) -> Number:
-        first, *later = (getattr(Setting(self._rounds.rule, t), name) for t in range(1, self._rounds.n + 1))
-        if any(value.node is not first.node for value in later) or (name == "eta" and self._rounds.rule.is_schedule):
+    def _same_in_every_round(self, name: str, *, is_schedule: bool) -> Number:
+        values: list[Number] = [getattr(history, name) for history in self._rounds]
+        varies = len(set(nodes_of(*values))) > 1 or not _has_only((Given,), nodes_of(values[0]))
+        if is_schedule or varies:
             raise NeedsConstantRate(f"it is stated for a constant {name}, and this one changes with the round")
-        constant: Number = first
-        return constant
+        return values[0]
 
 
 class Path(Facts):
     """Any one action path."""
 
+    def __init__(self, rounds: Rounds):
+        super().__init__(rounds)
+        self._of_one_round: set[Node] = set()
+
     def sum(self, term: Callable[[Play], Any]) -> Any:
         """Σ_t term(round t). The term is a number or a vector."""
+        traced = self._rounds.tracer.traced(term, as_numbers)
+        table = [[traced(step) for step in history.steps] for history in self._rounds]
+        return self._total(table[0][0], self._as_nodes(table, table[0][0], "the term of a sum"))
 
-        def in_round(history: History) -> Sequence[Number | Vector]:
-            return history.for_each_step(lambda step: as_numbers(term(step)))
+    def fold(self, update: Callable[[Any, Play], Any], first: Any) -> Any:
+        """Start from `first`, a number or several, and in each round replace the value by update(value, round)."""
+        start, traced = as_numbers(first), self._rounds.tracer.traced(update, as_numbers)
+        if not _has_only((Given,), nodes_of(start)):
+            raise FormulaError("a fold must start from a constant")
+        carried = shaped_like(start, iter(vector_of(Fold.carried(len(nodes_of(start))))))
+        table = [[traced(carried, step) for step in history.steps] for history in self._rounds]
+        fold = Fold(nodes_of(start), self._as_nodes(table, start, "the value of a fold"))
+        return self._at_end(start, [fold.after(self._rounds.n, index) for index in range(len(table[-1]))])
 
-        table = list(map(in_round, self._rounds))
-        first = table[0][0]
-        if may_remember(term):
-            self._rounds.refuse_memory(nodes_of(*chain(*table)), lambda history: nodes_of(*in_round(history)))
-        entries = [list(map(nodes_of, row)) for row in table]
-        if any(len(nodes) != len(nodes_of(first)) for row in entries for nodes in row):
-            raise FormulaError("the term of a sum must have the same number of entries in every round")
-        sums = [Sum(terms).variable() for terms in zip(*(zip(*row, strict=True) for row in entries), strict=True)]
-        return _shaped_like(first, sums)
-
-    @cached_property
+    @property
     def final_Q(self) -> Vector:
         """The weights after the last round."""
-        final: Vector = self.sum(lambda r: r.next_Q if int(r.t) == int(r.n) else 0 * r.Q)
+        last = self._rounds[self._rounds.n]
+        final: Vector = self._at_end(last.Q, [nodes_of(step.next_Q) for step in last.steps])
         return final
+
+    @property
+    def regret(self) -> Number:
+        """The random regret: the best expert's reward, less what this path earned."""
+        regret: Number = maximum(self.expert_rewards) - self.sum(lambda r: r.X)
+        return regret
+
+    def _as_nodes(self, table: Sequence[Sequence[Any]], model: Number | Vector, subject: str) -> Any:
+        if not all(have_one_shape(value, model) for row in table for value in row):
+            raise FormulaError(f"{subject} must have the same number of entries in every round")
+        nodes = tuple(tuple(map(nodes_of, row)) for row in table)
+        known = self._of_one_round
+        for node in ordered([node for row in nodes for each in row for node in each], known.__contains__):
+            if isinstance(node.label, Sum | Mean | Folded | Argument):
+                raise FormulaError(NESTED_SUM)
+            known.add(node)
+        return nodes
+
+    def _at_end(self, model: Number | Vector, after_each_step: Sequence[Sequence[Node]]) -> Any:
+        """A value of the last round, as a sum whose other terms are 0."""
+        zeros = (ZERO,) * len(after_each_step[0])
+        earlier = [[zeros] * len(history.steps) for history in self._rounds][:-1]
+        return self._total(model, [*earlier, after_each_step])
+
+    def _total(self, model: Number | Vector, table: Sequence[Sequence[Sequence[Node]]]) -> Any:
+        """`table[t − 1][step]` has the entries of that step's term."""
+        by_entry = zip(*(zip(*row, strict=True) for row in table), strict=True)
+        return shaped_like(model, (of_this_call(Sum(terms).variable()) for terms in by_entry))
 
 
 class Game(Facts):
     """The instance, with the algorithm playing it."""
 
+    def __init__(self, rounds: Rounds):
+        super().__init__(rounds)
+        self._path = Path(rounds)
+
     def expect(self, quantity: Callable[[Path], Any]) -> Any:
         """E[quantity], over all paths. It is a function of the path, to a number or a vector."""
-        value = as_numbers(quantity(Path(self._rounds)))
-        if any(isinstance(node.label, Mean) for node in variables(*nodes_of(value))):
-            raise FormulaError("an expectation cannot stand inside another; write E[(S − E S)²] as E[S²] − (E S)²")
-        require_only(Sum, nodes_of(value))
-        return _shaped_like(value, [Mean(node).variable() for node in nodes_of(value)])
+        return self._mean(self._rounds.tracer.traced(quantity, as_numbers)(self._path))
 
-    @cached_property
-    def expert_rewards(self) -> Vector:
-        """Σ_t ⟨E(t)_m, x_t⟩, for each expert m."""
-        rounds = list(zip(self.advice, self.rewards, strict=True))
-        return Vector(sum(dot(advice[m], x) for advice, x in rounds) for m in self.experts)
+    def probability(self, event: Callable[[Path], Any]) -> Any:
+        """P(event), over all paths. It is a function of the path, to a comparison."""
+        return self._mean(self._rounds.tracer.traced(event, indicator)(self._path))
 
-    @cached_property
+    @property
     def regret(self) -> Number:
         """R_n."""
         regret: Number = maximum(self.expert_rewards) - self.expect(lambda path: path.sum(lambda r: r.X))
         return regret
 
+    def _mean(self, value: Number | Vector) -> Any:
+        if not _has_only((Sum, Given), nodes_of(value)):
+            raise FormulaError("an expectation cannot stand inside another; write E[(S − E S)²] as E[S²] − (E S)²")
+        return shaped_like(value, (of_this_call(Mean(node).variable()) for node in nodes_of(value)))
 
-def require_only(kind: type, nodes: Sequence[Node]) -> None:
-    if not all(isinstance(node.label, (kind, Given)) for node in variables(*nodes)):
-        raise FormulaError("a number that depends on the round or the path was used outside its sum(…) or expect(…)")
 
-
-def _shaped_like(model: Number | Vector, nodes: Sequence[Node]) -> Number | Vector:
-    numbers = [Number(GRAPH, node) for node in nodes]
-    return Vector(numbers) if isinstance(model, Vector) else numbers[0]
+def _has_only(kinds: tuple[type, ...], nodes: Iterable[Node]) -> bool:
+    return all(isinstance(node.label, kinds) for node in variables(*nodes))

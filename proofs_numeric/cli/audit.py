@@ -8,10 +8,11 @@ from typer import Argument, Exit, Option
 
 from exp4_exact import InputError
 from exp4_exact.errors import quoted
+from exp4_exact.user_code import blamed_on_user
 from exp4_exact.writing.destination import check_destination
 from proofs_numeric.cli import options
 from proofs_numeric.cli.output import command_line, show, working
-from proofs_numeric.user_code import blamed_on_user, load_module
+from proofs_numeric.user_files import load_module
 
 
 def audit(

@@ -37,7 +37,7 @@ def check(
                 progress(task, share)
 
         own = catalogue.claims_in(claims)
-        chosen = (own or list(LEMMAS)) if only is None else [catalogue.named(name, own) for name in only.split(",")]
+        chosen = (own or LEMMAS) if only is None else [catalogue.named(name, own) for name in only.split(",")]
         report = checker.check(
             None if instance is None else options.instance_from(instance),
             chosen,

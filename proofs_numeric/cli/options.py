@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from exp4_exact import Exp4, InputError, Instance, lecture
 from exp4_exact.errors import quoted
-from proofs_numeric.user_code import load_module
+from proofs_numeric.user_files import load_module
 
 InstanceFile = Annotated[
     Path | None,

@@ -3,9 +3,9 @@ from typing import Annotated
 
 from typer import Option
 
+from exp4_exact.user_code import blamed_on_user
 from proofs_numeric.cli import options
 from proofs_numeric.cli.output import show, working
-from proofs_numeric.user_code import blamed_on_user
 
 
 def run(

@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exp4_exact.arithmetic.graph import GRAPH, ZERO
 from exp4_exact.arithmetic.node import Node, variables
 from exp4_exact.arithmetic.program import Program
-from exp4_exact.formula.number import Relation
+from exp4_exact.formula.condition import Relation
 from proofs_numeric.claims.claim import Claim, Statement
-from proofs_numeric.claims.rounds import Rounds, nodes_of
+from proofs_numeric.claims.path_variables import folds_in
+from proofs_numeric.claims.rounds import Rounds
 from proofs_numeric.counterexamples.floats import Array, Floats, Shaken
 
 
@@ -40,6 +42,7 @@ class FloatClaim:
         if self.means:
             found = [node for node in variables(*(mean.label.quantity for mean in self.means)) if node not in known]
         self.sums = found
+        self.folds = folds_in(term for total in found for row in total.label.terms for term in row)
 
     def margins_at(self, t: int | None, action: int | None) -> list[Node]:
         return [node for statement in self.statements[t, action] for node in _margin(statement.relation)]
@@ -59,14 +62,19 @@ class Walk:
     def __init__(self, model: FloatClaim, floats: Floats):
         self._model, self._floats, self._rng = model, floats, np.random.default_rng(int(floats.greatest_exponent))
         rounds, unknowns = model.rounds, model.unknowns
-        self._programs = []
+        folded = [node for fold in model.folds for node in fold.variables]
+        first = [*rounds.first_state, *(node for fold in model.folds for node in fold.first), *[ZERO] * len(model.sums)]
+        self._start, self._programs = Program(unknowns, first, floats), []
         for t, history in enumerate(rounds, 1):
-            outputs = model.margins_at(t, None)
+            inputs, outputs = rounds.inputs(t), model.margins_at(t, None)
             for index, step in enumerate(history.steps):
-                terms = [total.label.terms[t - 1][index] for total in model.sums]
-                outputs += [step.propensity.node, *nodes_of(step.L_tilde), *terms, *model.margins_at(t, step.A)]
-            weights = Program([*rounds.losses, *unknowns], rounds.weights(t), floats)
-            self._programs.append((weights, Program([*rounds.losses, *rounds.Q, *unknowns], outputs, floats)))
+                outputs += [step.chance.node, *(GRAPH.add(*change) for change in rounds.after(step).changes)]
+                outputs += [node for fold in model.folds for node in fold.after(t, index)]
+                outputs += [GRAPH.add(total, total.label.terms[t - 1][index]) for total in model.sums]
+                outputs += model.margins_at(t, step.A)
+            weights = Program([*inputs.state, *unknowns], inputs.weights, floats)
+            rest = Program([*inputs.state, *folded, *model.sums, *inputs.Q, *unknowns], outputs, floats)
+            self._programs.append((weights, rest))
         self._quantities = Program([*model.sums, *unknowns], [mean.label.quantity for mean in model.means], floats)
         self._ending = Program([*(model.means or model.sums), *unknowns], model.margins_at(None, None), floats)
 
@@ -78,20 +86,22 @@ class Walk:
         return Margins(slack, size, is_strict[:, None], position)
 
     def _blocks(self, values: Array, width: int) -> Iterator[Margins]:
-        model, M, unknowns = self._model, self._model.rounds.rule.M, list(values)
+        model, unknowns = self._model, list(values)
         times, count = self._floats.mul_undefined, values.shape[1]
-        chance, state = np.ones((1, count)), np.zeros((M + len(model.sums), 1, count))
+        chance = np.ones((1, count))
+        # The learner's own numbers, then the folds, then the sums.
+        state = np.array([np.broadcast_to(first, chance.shape) for first in self._start(unknowns)])
         paths, path_rows = _sample_paths(model.rounds.n, width), np.zeros(width, int)
         yield Margins(np.full((1, count), np.inf), chance, np.array([False]), np.array([-1]))  # A claim may be empty.
         for t, (weights, program) in enumerate(self._programs, 1):
-            losses, actions = list(state[:M]), model.rounds[t].supported
-            results = iter(program([*losses, *weights([*losses, *unknowns]), *unknowns]))
+            learner, actions = state[: len(model.rounds.first_state)], model.rounds.actions(t)
+            results = iter(program([*state, *weights([*learner, *unknowns]), *unknowns]))
             yield from _read(model.statements[t, None], results, chance)
             chances, states = [], np.empty((len(state), len(actions), *chance.shape))
             for index, action in enumerate(actions):
                 chances.append(times(chance, next(results)))
-                for before, after in zip(state, states[:, index], strict=True):
-                    np.add(before, next(results), out=after)
+                for after in states[:, index]:
+                    after[...] = next(results)
                 yield from _read(model.statements[t, action], results, chances[-1])
             path_rows += len(chance) * (paths[:, t - 1] * len(actions)).astype(int)
             chance, state = np.concatenate(chances), states.reshape(len(state), -1, count)
@@ -101,7 +111,7 @@ class Walk:
                 else:
                     kept, path_rows = np.unique(path_rows, return_inverse=True)
                     chance, state = chance[kept], state[:, kept]
-        totals = list(state[M:])
+        totals = list(state[len(state) - len(model.sums) :])
         if model.means:
             totals = [times(chance, quantity).sum(axis=0) for quantity in self._quantities([*totals, *unknowns])]
             chance = np.ones((1, count))

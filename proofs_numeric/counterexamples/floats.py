@@ -60,6 +60,15 @@ class Floats(Arithmetic[Array]):
     def max(self, a: Array, b: Array) -> Array:
         return np.maximum(a, b)
 
+    def pow(self, a: Array, b: Array) -> Array:
+        return np.where(np.isnan(a) | ((a == 0) & (b < 0)), np.nan, a**b)
+
+    def where(self, condition: Array, a: Array, b: Array) -> Array:
+        return np.where(np.isnan(condition), np.nan, np.where(condition > 0, a, b))
+
+    def defined(self, a: Array) -> Array:
+        return np.where(np.isnan(a), 0.0, 1.0)
+
     def narrow(self, a: Array, sign: Sign) -> Array:
         return a
 

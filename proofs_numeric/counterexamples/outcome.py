@@ -144,7 +144,7 @@ class Outcome(Displayed):
         formulas = [
             key for key, value in vars(algorithm.parameters).items() if value is not None and saved[key] is None
         ]
-        if code := [*algorithm.parts, *formulas]:
+        if code := [*algorithm.own_code, *formulas]:
             yield f"An instance file cannot hold your {' and '.join(code)}, so give `check` the same algorithm."
         if self.is_cut_short:
             yield "The time ran out before the planned work did, so another run may give another result."

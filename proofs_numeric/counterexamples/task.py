@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, TypeAlias
 
 from exp4_exact import Exp4, InputError, Instance, Matrix, Number
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.graph import GRAPH, variable
+from exp4_exact.arithmetic.graph import GRAPH, ONE, variable
 from exp4_exact.arithmetic.node import Node
 from exp4_exact.config import algorithm_or_default
 from exp4_exact.errors import quoted
+from exp4_exact.user_code import blamed_on_user
 from proofs_numeric.catalogue import exhibit_of, named
 from proofs_numeric.claims.claim import Claim, instance_claim
-from proofs_numeric.claims.rounds import History, Rounds
-from proofs_numeric.claims.scopes import Given
+from proofs_numeric.claims.path_variables import Given
+from proofs_numeric.claims.rounds import Rounds
 from proofs_numeric.counterexamples.drafts import Drafts
 from proofs_numeric.counterexamples.float_claim import FloatClaim
 from proofs_numeric.counterexamples.space import RATES, Shape, Space
-from proofs_numeric.user_code import blamed_on_user
 
 Worst: TypeAlias = Literal["slack", "regret"] | None
 
@@ -64,6 +62,11 @@ class Task:
         if algorithm.parameters.eta is not None and rates is not None:
             raise InputError("give either eta or a range of eta, not both")
         rates = (rates or RATES) if algorithm.parameters.eta is None else None
+        if (prior := algorithm.parameters.prior) is not None:
+            sizes = bounds["M"] if isinstance(bounds["M"], Iterable) else [bounds["M"] or len(prior)]
+            if len(prior) not in sizes:
+                raise InputError(f"prior: it is for {len(prior)} experts, which is not among the given M")
+            bounds["M"] = len(prior)
         largest = Shape(8, 3, 3) if worst else Shape(20, 8, 16)
         return cls(claim, algorithm, Space.read(**bounds, rates=rates, largest=largest), worst, seed, budget)
 
@@ -73,8 +76,7 @@ class Task:
 
     def instance(self, draft: Drafts) -> Instance:
         """It carries each of the algorithm's parameters that a file can hold."""
-        given = vars(self.algorithm.parameters)
-        return draft.instance(**{key: value for key, value in given.items() if isinstance(value, Fraction | str)})
+        return draft.instance(**self.algorithm.parameters.as_data)
 
     def model_of_shape(self, shape: Shape) -> FloatClaim:
         """Its unknowns are in the order of `Drafts.values`."""
@@ -89,29 +91,34 @@ class Task:
         table = [[[unknown() for _ in range(shape.k)] for _ in rows] for _ in range(shape.n)]
         with blamed_on_user("the algorithm"):
             rule = self.algorithm.with_parameters(eta=eta if self.space.rates else None).rule(*shape)
-        rounds = _QuickRounds(rule, [rows[0] for rows in table], [Matrix(fixed or rows[1:]) for rows in table])
+        rounds = _UnprovedRounds(rule, [rows[0] for rows in table], [Matrix(fixed or rows[1:]) for rows in table])
         return FloatClaim(self._guiding_claim, rounds, unknowns)
 
     def model_of_draft(self, draft: Drafts) -> FloatClaim:
         instance = self.instance(draft)
         with blamed_on_user("the algorithm"):
             rule = self.algorithm.rule_for(instance)
-        return FloatClaim(self._guiding_claim, _QuickRounds.of(rule, instance), [])
+        return FloatClaim(self._guiding_claim, _UnprovedRounds.of(rule, instance), [])
 
     @property
     def _guiding_claim(self) -> Claim:
         return _NO_REGRET if self.worst == "regret" else self.claim
 
 
-class _QuickRounds(Rounds):
-    """Rounds that prove nothing on the way. The checker has the last word on all that is assumed here."""
+class _UnprovedRounds(Rounds):
+    """Rounds that prove nothing on the way, and play every action that may be supported.
 
-    @cached_property
-    def Q(self) -> list[Node]:
-        return [variable(("weight", m), signs.POSITIVE) for m in range(self.rule.M)]
+    The checker has the last word on all that is assumed here.
+    """
 
-    def refuse_memory(self, first_result: Sequence[Node], again: Callable[[History], Sequence[Node]]) -> None:
-        pass
+    def _made_defined(self, node: Node) -> tuple[Node, Node]:
+        return ONE, node
 
-    def _can_be_played(self, probability: Node) -> bool:
-        return bool(probability.sign & signs.POSITIVE)
+    def _sign(self, node: Node, wanted: signs.Sign) -> signs.Sign:
+        return node.sign
+
+    def _is_on_simplex(self, weights: Sequence[Node]) -> bool:
+        return True
+
+    def _support(self, probability: Node) -> signs.Sign:
+        return probability.sign & signs.POSITIVE

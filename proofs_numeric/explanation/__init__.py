@@ -11,7 +11,8 @@ from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.config import algorithm_or_default
 from exp4_exact.progress import Progress, silent
 from proofs_numeric.checker import check
-from proofs_numeric.checker.options import DIGITS
+from proofs_numeric.checker.options import DIGITS, require_checkable
+from proofs_numeric.claims.rounds import Rounds
 
 if TYPE_CHECKING:
     from proofs_numeric.explanation.result import Explanation
@@ -37,13 +38,15 @@ def explain(
 
     instance = lecture() if instance is None else instance
     algorithm = algorithm_or_default(algorithm).for_instance(instance)
-    if algorithm.rule_for(instance).is_schedule:
+    if (rule := algorithm.rule_for(require_checkable(instance))).is_schedule:
         raise InputError("eta: the proof is for a constant rate; give a number or tuned")
-    if "normalise" in algorithm.parts:
-        raise InputError("variant: the proof needs the weights to be normalised as in exp4")
+    if not rule.keeps_weights_positive or rule.prior is not None or rule.discount is not None:
+        raise InputError("variant: the proof is for exp4's own weights: no prior, share, discount, update or normalise")
     worked = None if actions is None else work(instance, algorithm, actions)
     report = check(instance, algorithm=algorithm, digits=digits, jobs=jobs, progress=progress)
     if sign_of(report.regret) & signs.UNDEFINED:
         raise InputError("variant: its P is not a distribution or its estimates are not finite; check shows where")
+    if "mixing" in algorithm.parts and Rounds.of(rule, instance).has_gaps:
+        raise InputError("variant: the proof needs each round's support to be the same at every history")
     chain = links(report, algorithm, jobs=jobs, progress=progress)
     return Explanation(algorithm, report, chain, facts(), worked)

@@ -12,7 +12,7 @@ from exp4_exact.arithmetic.exact import Exact, bits_for
 from exp4_exact.round import behind_leader
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.checker import Report, enclose
-from proofs_numeric.claims.rounds import Play
+from proofs_numeric.claims.history import Play
 from proofs_numeric.claims.scopes import Game
 from proofs_numeric.explanation.numerals import is_pinned
 from proofs_numeric.explanation.steps import STEPS, Step

@@ -13,6 +13,8 @@ class Overview:
     def __init__(self, report: Report, chain: Sequence[Link]):
         self.report, self.chain = report, chain
         self.verdict, self.tone = report.verdict, TONES[report.verdict]
+        assert report.paths is not None  # `explain` refuses a support that depends on the history.
+        self.path_count = report.paths
         self.paths = counted(report.paths, "action path", "action paths")
         self.bars = waterfall(chain, report.digits)
         self._has_ranges = not all(is_pinned(link.value) for link in chain)

@@ -30,8 +30,14 @@ def render(explanation: Explanation, command: str, jobs: int | None, progress: P
     instance, algorithm, report = explanation.instance, explanation.algorithm, explanation.report
     witness = report.claims[potential.name].witness
     worked = [explanation.worked.trace.actions] if explanation.worked else []
-    tree = grow(algorithm.rule_for(instance), instance, report.paths, witness.path if witness else None, worked)
-    rates = sweep(instance, algorithm, report.paths, jobs, progress)
+    tree = grow(
+        algorithm.rule_for(instance),
+        instance,
+        explanation.overview.path_count,
+        witness.path if witness else None,
+        worked,
+    )
+    rates = sweep(instance, algorithm, explanation.overview.path_count, jobs, progress)
     return _template("proof.html").render(
         documents.context(explanation, command),
         tree=tree,

@@ -62,7 +62,7 @@ class Lemmas:
 
     def advanced(self, sums: dict[Node, Real], replay: Replay, t: int, action: int) -> dict[Node, Real]:
         """The path lemma's sums, with round t's terms added."""
-        index = self.rounds[t].supported.index(action)
+        index = self.rounds.actions(t).index(action)
         return {
             name: self.exact.add(total, replay.value(name.label.terms[t - 1][index], t)) for name, total in sums.items()
         }

@@ -10,7 +10,7 @@ import mpmath
 from exp4_exact import Exp4, Instance, Number, Real, log, number
 from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.progress import Progress
-from exp4_exact.round import Setting
+from exp4_exact.stages import Setting
 from exp4_exact.variants import tuned
 from proofs_numeric.checker import enclose
 from proofs_numeric.claims.scopes import Game

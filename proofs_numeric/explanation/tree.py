@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from exp4_exact import Instance, Number, Real, Vector
+from exp4_exact import Instance, Number, Real
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.round import Rule
+from exp4_exact.state import State
 from proofs_numeric.checker.path_replay import Replay
 from proofs_numeric.checker.requirements import Actions
-from proofs_numeric.claims.rounds import Play, Rounds
+from proofs_numeric.claims.history import Play
+from proofs_numeric.claims.rounds import Rounds
 from proofs_numeric.explanation.numerals import MOST_ENTRIES
 from proofs_numeric.explanation.sides import BITS, Lemmas, Sides
 from proofs_numeric.lemmas import spread
@@ -76,14 +78,15 @@ def grow(rule: Rule, instance: Instance, paths: int, tightest: Actions | None, o
 def _likeliest(rounds: Rounds, depth: int, count: int, exact: Exact) -> list[Actions]:
     """By beam search. Its ranking only chooses what to show."""
     rule, width = rounds.rule, max(count, BEAM_EFFORT // depth)
-    beam: list[tuple[Actions, Number, Vector]] = [((), Number(exact, Fraction(1)), rule.no_losses)]
+    first = rule.first_state.with_numbers(Number(exact, each.value_in(exact)) for each in rule.first_state.numbers())
+    beam: list[tuple[Actions, Number, State]] = [((), Number(exact, Fraction(1)), first)]
     for t in range(1, depth + 1):
         branches = []
-        for path, chance, losses in beam:
-            before = rule.distribution(losses + Number(exact, Fraction(0)), rounds[t].advice, t)
-            branches += [((*path, action), chance * before.P[action], before) for action in rounds[t].supported]
+        for path, chance, state in beam:
+            before = rule.distribution(state, rounds[t].advice, t)
+            branches += [((*path, action), chance * before.P[action], before) for action in rounds.actions(t)]
         beam = [
-            (path, chance, rule.update(before, path[-1], rounds[t].x[path[-1]]).next_losses)
+            (path, chance, rule.next_state(rule.update(before, path[-1], rounds[t].x[path[-1]])))
             for path, chance, before in heapq.nlargest(width, branches, lambda each: exact.enclose(each[1].value).hi)
         ]
     return [path for path, _, _ in beam[:count]]
@@ -103,7 +106,7 @@ def _follow(leaf: Actions, lemmas: Lemmas, forks: dict[Actions, Fork]) -> None:
             continue
         so_far = lemmas.so_far(sums) if path else []
         if t > rounds.n:
-            last = rounds[t - 1].steps[rounds[t - 1].supported.index(path[-1])]
+            last = rounds.step(t - 1, path[-1])
             forks[path] = Fork(path, probability, _values(replay, last.next_Q, t - 1), (), (), tuple(so_far))
         else:
             Q, P = _values(replay, rounds[t].Q, t), _values(replay, rounds[t].P, t)

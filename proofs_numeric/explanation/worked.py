@@ -7,7 +7,6 @@ from exp4_exact import Enclosure, Exp4, Instance, Real, Record, Trace
 from exp4_exact.arithmetic.exact import Exact, bits_for
 from exp4_exact.reading.rows import Advice
 from exp4_exact.round import Variant
-from exp4_exact.variants import EXP4
 from exp4_exact.writing.decimals import is_tower
 from exp4_exact.writing.display import AT_EACH_END, MOST_ROWS, shown_of
 from proofs_numeric.claims.rounds import Rounds
@@ -58,7 +57,7 @@ class WorkedPath:
         yield Stage("update", (*self._updates(r), f"next Q = {listed(next_Q, _numeral)}"))
 
     def _vote(self, r: Record, advice: Advice) -> tuple[str, ...]:
-        if self.variant.mixing is not EXP4.mixing:
+        if "mixing" in self.variant.departs:
             return (f"P = {listed(r.P, _numeral)}",)
         actions = range(len(r.P)) if len(r.P) <= MOST_ENTRIES else [r.action]
         return tuple(
@@ -67,7 +66,7 @@ class WorkedPath:
 
     def _estimates(self, r: Record) -> tuple[str, ...]:
         whole = f"X̂ = {listed(r.X_hat, _numeral)}"
-        if self.variant.estimator is not EXP4.estimator:
+        if "estimator" in self.variant.departs:
             return (whole,)
         A = r.action
         numbers = f"1 − (1 − {_factor(r.reward)}) / {_factor(r.P[A])}"
