@@ -99,10 +99,8 @@ class _Rewriter:
                 return self._exp(product(self.terms.as_term(self._log(self._term(a))), self._term(b)).as_sum())
             case "min" | "max", _ if self._vanishes(self._difference(*sums)):
                 return sums[0]
-            case "positive", _ if self._vanishes(sums[0]):
-                return {}
-            case "where", _ if sums[0] in ({}, ONE.as_sum()):
-                return sums[1] if sums[0] else sums[2]
+            case "where", _ if self._vanishes(sums[0]) or self._vanishes(self._difference(*sums[1:])):
+                return sums[2]
         return self._symbol((node.op, node.label, *map(self._term, node.args)) if node.args else node, node)
 
     def _symbol(self, name: Hashable, node: Node) -> Sum:

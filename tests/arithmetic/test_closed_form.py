@@ -10,7 +10,7 @@ from operator import mul
 import pytest
 from arb_truth import ball, precise_arb, true  # noqa: F401
 
-from exp4_exact import Number, exp, log, maximum, minimum, number, sqrt
+from exp4_exact import Number, exp, log, maximum, minimum, number, sqrt, where
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.arithmetic.graph import GRAPH, ROUGH, variable
@@ -49,6 +49,8 @@ CONSTANT_TIES = [
     -(TIE**2),
     sqrt(TIE**2),
     minimum(TIE, 0),
+    where(TIE > 0, 1, 0),
+    where(TIE >= 0, log(4), 5) - 2 * log(2),
     sqrt(8) - 2 * sqrt(2),
     sqrt(2) * sqrt(8 * exp(2)) - 4 * exp(1),
     exp(2) - exp(1) ** 2,
@@ -84,6 +86,8 @@ IDENTITIES = [
     log(negative**2) - 2 * log(-negative),
     log(p / (p + q)) + log(1 + q / p),
     (p ** Fraction(1, 3)) ** 3 - p,
+    where(x > 0, p + q, q + p) - p - q,
+    nonnegative ** Fraction(1, 3) * nonnegative ** Fraction(2, 3) - nonnegative,
     p**x * p**y - p ** (x + y),
     maximum(x + y, p) - maximum(y + x, p),
 ]
@@ -98,6 +102,8 @@ NO_IDENTITIES = [
     exp(log(nonnegative)) - nonnegative,
     nonnegative / nonnegative - 1,
     log(p + q) - log(p) - log(q),
+    where(x > 0, p, q) - q,
+    (x**3) ** Fraction(1, 3) - x,
     exp(x * y) - exp(x) * exp(y),
     maximum(x, y) - minimum(x, y),
     p - unknown("p", signs.REAL),
