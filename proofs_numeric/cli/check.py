@@ -18,11 +18,15 @@ def check(
     variant: options.Variant = None,
     gamma: options.Gamma = None,
     delta: options.Delta = None,
+    prior: options.Prior = None,
+    share: options.Share = None,
+    discount: options.Discount = None,
     digits: Annotated[int, Option(metavar="D", help="Enclose the regret and the slacks to 10^-D.")] = DIGITS,
     arithmetic: Annotated[str, Option(metavar="batch|exact", help="exact uses Fraction and mpmath alone.")] = "batch",
     sample: Annotated[int | None, Option(metavar="N", help="Try N random paths. It refutes, never proves.")] = None,
     seed: Annotated[int, Option(metavar="S", help="The seed of --sample.")] = 0,
     max_paths: Annotated[int | None, Option(metavar="N", help="Walk up to N paths. Left out: 2^30.")] = None,
+    confirm: Annotated[bool, Option("--confirm", help="Walk every path again, by an independent method.")] = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
@@ -30,23 +34,24 @@ def check(
     """Decide the lemmas of the regret proof, or your own claims, on every action path."""
     with working() as progress:
 
-        def report_progress(task: str, share: float) -> None:
+        def report_progress(task: str, done: float) -> None:
             if task == checker.TOO_MANY_PATHS:
                 tell(task)
             else:
-                progress(task, share)
+                progress(task, done)
 
         own = catalogue.claims_in(claims)
         chosen = (own or LEMMAS) if only is None else [catalogue.named(name, own) for name in only.split(",")]
         report = checker.check(
             None if instance is None else options.instance_from(instance),
             chosen,
-            algorithm=options.algorithm_from(eta, variant, gamma, delta),
+            algorithm=options.algorithm_from(eta, variant, gamma, delta, prior, share, discount),
             digits=digits,
             arithmetic=arithmetic,
             sample=sample,
             seed=seed,
             max_paths=max_paths,
+            confirm=confirm,
             jobs=jobs,
             scheduler=scheduler,
             progress=report_progress,

@@ -21,6 +21,9 @@ def explain(
     variant: options.Variant = None,
     gamma: options.Gamma = None,
     delta: options.Delta = None,
+    prior: options.Prior = None,
+    share: options.Share = None,
+    discount: options.Discount = None,
     digits: Annotated[int, Option(metavar="D", help="Enclose each line of the proof to 10^-D.")] = DIGITS,
     jobs: options.Jobs = None,
     json: options.Json = False,
@@ -34,7 +37,7 @@ def explain(
     with working() as progress:
         result = explanation.explain(
             options.instance_from(instance),
-            algorithm=options.algorithm_from(eta, variant, gamma, delta),
+            algorithm=options.algorithm_from(eta, variant, gamma, delta, prior, share, discount),
             actions=options.actions_from(actions),
             digits=digits,
             jobs=jobs,

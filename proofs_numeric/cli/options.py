@@ -1,7 +1,7 @@
 """The arguments and options that several commands share, and what they name."""
 
 from pathlib import Path
-from typing import Annotated, TypeGuard
+from typing import Annotated, Any, TypeGuard
 
 from typer import Argument, Option
 
@@ -14,9 +14,12 @@ InstanceFile = Annotated[
     Argument(metavar="INSTANCE", help="A JSON or TOML file. Left out: the built-in lecture instance."),
 ]
 Eta = Annotated[str | None, Option(metavar="ETA", help="The learning rate: a number, tuned or anytime.")]
-Variant = Annotated[str | None, Option(metavar="NAME", help="exp4, ix, auer, exp4p, or your own as FILE.py:NAME.")]
-Gamma = Annotated[str | None, Option(metavar="NUMBER", help="The exploration γ of ix, auer and exp4p.")]
-Delta = Annotated[str | None, Option(metavar="NUMBER", help="The confidence δ of exp4p.")]
+Variant = Annotated[str | None, Option(metavar="NAME", help="exp4, ix, auer, exp4p, exp3s, or your own FILE.py:NAME.")]
+Gamma = Annotated[str | None, Option(metavar="NUMBER", help="The exploration γ of ix, auer, exp4p and exp3s.")]
+Delta = Annotated[str | None, Option(metavar="NUMBER", help="The confidence δ, for exp4p or for claims.")]
+Prior = Annotated[str | None, Option(metavar="0.7,0.2,0.1", help="The experts' first weights. Left out: uniform.")]
+Share = Annotated[str | None, Option(metavar="NUMBER", help="The fixed share α that goes back to the prior.")]
+Discount = Annotated[str | None, Option(metavar="NUMBER", help="The factor ρ on past losses, in each round.")]
 Json = Annotated[bool, Option("--json", help="Write the result as JSON.")]
 ClaimsFile = Annotated[Path | None, Option(metavar="FILE.py", help="A Python file of your own claims.")]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Processes to use. Left out: every core, on large work.")]
@@ -33,9 +36,18 @@ def is_own(variant: str | None) -> TypeGuard[str]:
     return variant is not None and ".py" in variant
 
 
-def algorithm_from(eta: str | None, variant: str | None, gamma: str | None, delta: str | None) -> Exp4:
+def algorithm_from(
+    eta: str | None,
+    variant: str | None,
+    gamma: str | None,
+    delta: str | None,
+    prior: str | None = None,
+    share: str | None = None,
+    discount: str | None = None,
+) -> Exp4:
+    given: dict[str, Any] = {"gamma": gamma, "delta": delta, "prior": prior, "share": share, "discount": discount}
     if not is_own(variant):
-        return Exp4(eta, variant=variant, gamma=gamma, delta=delta)
+        return Exp4(eta, variant=variant, **given)
     file, _, name = variant.rpartition(":")
     if not file.endswith(".py"):
         raise InputError(f"variant: write FILE.py:NAME, not {quoted(variant)}")
@@ -43,7 +55,7 @@ def algorithm_from(eta: str | None, variant: str | None, gamma: str | None, delt
     if not isinstance(algorithm, Exp4):
         hint = f"; make one from that function, such as mine = Exp4(estimator={name})" if callable(algorithm) else ""
         raise InputError(f"{file}: found no Exp4(…) named {quoted(name)}{hint}")
-    return algorithm.with_parameters(eta=eta, gamma=gamma, delta=delta)
+    return algorithm.with_parameters(eta=eta, **given)
 
 
 def actions_from(text: str | None) -> list[int] | None:

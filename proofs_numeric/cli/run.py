@@ -16,12 +16,15 @@ def run(
     variant: options.Variant = None,
     gamma: options.Gamma = None,
     delta: options.Delta = None,
+    prior: options.Prior = None,
+    share: options.Share = None,
+    discount: options.Discount = None,
     digits: Annotated[int, Option(metavar="D", help="Significant digits, all of them certified.")] = 12,
     json: options.Json = False,
 ) -> None:
     """Run Exp4 along one path, and show each round's weights and estimates."""
     with working() as progress, blamed_on_user(variant) if options.is_own(variant) else nullcontext():
-        trace = options.algorithm_from(eta, variant, gamma, delta).run(
+        trace = options.algorithm_from(eta, variant, gamma, delta, prior, share, discount).run(
             options.instance_from(instance),
             actions=options.actions_from(actions),
             seed=seed,

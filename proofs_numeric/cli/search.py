@@ -42,6 +42,9 @@ def search(
     variant: options.Variant = None,
     gamma: options.Gamma = None,
     delta: options.Delta = None,
+    prior: options.Prior = None,
+    share: options.Share = None,
+    discount: options.Discount = None,
     budget: Annotated[float, Option(metavar="SECONDS", help="The most time to spend.")] = 60,
     seed: Annotated[int, Option(metavar="S", help="Another seed tries other instances.")] = 0,
     jobs: options.Jobs = None,
@@ -56,7 +59,7 @@ def search(
     with working() as progress:
         outcome = counterexamples.search(
             _chosen(claim, catalogue.claims_in(claims)),
-            options.algorithm_from(eta, variant, gamma, delta),
+            options.algorithm_from(eta, variant, gamma, delta, prior, share, discount),
             **bounds,
             budget=budget,
             seed=seed,
