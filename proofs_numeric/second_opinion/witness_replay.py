@@ -1,0 +1,71 @@
+"""Following a reported witness round by round, and evaluating its claim there."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from exp4_exact.errors import Disagreement
+from proofs_numeric.second_opinion.evaluation import Truth, can_be, decisive, evaluated, exceeds, shown
+from proofs_numeric.second_opinion.findings import Finding, ReportedCase
+from proofs_numeric.second_opinion.plain_tree import (
+    PlainGame,
+    PlainHistory,
+    PlainPath,
+    PlainStep,
+    PlainTree,
+)
+
+
+class WitnessReplay:
+    """Follows witnesses, which often begin with the same actions."""
+
+    def __init__(self, tree: PlainTree):
+        self._tree, self._game = tree, PlainGame(tree)
+        self._histories: dict[PlainStep | None, PlainHistory] = {}
+
+    def truth_at(self, finding: Finding, witness: ReportedCase) -> Truth:
+        """For `fails`, that of the statement reported; else that of all that the claim says at this case."""
+        returned = finding.function(self._subject(finding, witness.path), *witness.indices.values())
+        statements = list(evaluated(returned, self._tree.balls))
+        matching = [
+            each
+            for each in statements
+            if each.kind == witness.relation and can_be(witness.lhs, each.lhs) and can_be(witness.rhs, each.rhs)
+        ]
+        if not matching:
+            found = "; ".join(f"{shown(each.lhs)} {each.kind} {shown(each.rhs)}" for each in statements[:3])
+            raise Disagreement(
+                f"{finding.name}: {place_of_case(witness.path)} the checker has {witness.lhs} {witness.relation} "
+                f"{witness.rhs}, and Arb has {found}"
+            )
+        for each in statements:
+            if finding.slack is not None and each.has_slack and exceeds(finding.slack, each.slack):
+                raise Disagreement(
+                    f"{finding.name}: the checker's least slack is {finding.slack}, "
+                    f"and {place_of_case(witness.path)} Arb finds {shown(each.slack)}"
+                )
+        return decisive(
+            [each.truth for each in (matching if finding.verdict == "fails" else statements)], finding.verdict
+        )
+
+    def _subject(self, finding: Finding, actions: Sequence[int]) -> Any:
+        steps: list[PlainStep] = []
+        for action in actions:
+            if not (history := self._history(steps)).is_possible(action):
+                raise Disagreement(
+                    f"{finding.name}: the witness cannot occur: {place_of_case(actions)} the probability is 0"
+                )
+            steps.append(history.step(action))
+        if finding.scope == "history":
+            return self._history(steps)
+        if finding.scope == "step":
+            return steps[-1]
+        return PlainPath(self._tree, steps) if finding.scope == "path" else self._game
+
+    def _history(self, steps: Sequence[PlainStep]) -> PlainHistory:
+        if (last := steps[-1] if steps else None) not in self._histories:
+            self._histories[last] = self._tree.history_after(steps)
+        return self._histories[last]
+
+
+def place_of_case(actions: Sequence[int]) -> str:
+    return f"after the actions {','.join(map(str, actions))}" if actions else "at the start"
