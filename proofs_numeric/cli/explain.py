@@ -29,8 +29,8 @@ def explain(
     json: options.Json = False,
 ) -> None:
     """Walk through the regret proof on an instance, with a certified number at every step."""
-    from proofs_numeric.explanation.result import SUFFIXES
-    from proofs_numeric.explanation.terminal import opening
+    from proofs_numeric.explanation.views.lecture_sheet import opening
+    from proofs_numeric.explanation.walkthrough import SUFFIXES
 
     if output:
         check_destination(output, SUFFIXES)

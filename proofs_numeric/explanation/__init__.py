@@ -15,7 +15,7 @@ from proofs_numeric.checker.options import DIGITS, require_checkable
 from proofs_numeric.claims.rounds import Rounds
 
 if TYPE_CHECKING:
-    from proofs_numeric.explanation.result import Explanation
+    from proofs_numeric.explanation.walkthrough import Explanation
 
 
 def explain(
@@ -31,10 +31,10 @@ def explain(
 
     Under a variant of Exp4 the lines are the same, and the explanation shows which step fails.
     """
-    from proofs_numeric.explanation.chain import links
-    from proofs_numeric.explanation.facts import facts
-    from proofs_numeric.explanation.result import Explanation
-    from proofs_numeric.explanation.worked import work
+    from proofs_numeric.explanation.calculus_facts import facts
+    from proofs_numeric.explanation.chain_values import links
+    from proofs_numeric.explanation.walkthrough import Explanation
+    from proofs_numeric.explanation.worked_path import work
 
     instance = lecture() if instance is None else instance
     algorithm = algorithm_or_default(algorithm).for_instance(instance)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from exp4_exact.writing.decimals import counted
 from proofs_numeric.checker.report import TONES, Report
-from proofs_numeric.explanation.chain import Link
+from proofs_numeric.explanation.chain_values import ChainLink
 from proofs_numeric.explanation.numerals import is_pinned, percent, short, span
-from proofs_numeric.explanation.waterfall import waterfall
+from proofs_numeric.explanation.views.waterfall import waterfall
 
 
 class Overview:
-    def __init__(self, report: Report, chain: Sequence[Link]):
+    def __init__(self, report: Report, chain: Sequence[ChainLink]):
         self.report, self.chain = report, chain
         self.verdict, self.tone = report.verdict, TONES[report.verdict]
         assert report.paths is not None  # `explain` refuses a support that depends on the history.

@@ -5,7 +5,7 @@ import pytest
 from exp4_exact import Exp4, Instance
 from exp4_exact.writing.decimals import written
 from proofs_numeric import explain
-from proofs_numeric.explanation.steps import STEPS
+from proofs_numeric.explanation.proof_steps import STEPS
 
 CLASS = Instance(
     rewards=[[1, 0, 0.5], [0, 1, 0.5], [1, 0, "1/3"], [0.2, 0.9, 0.4], [1, 0, 0]],

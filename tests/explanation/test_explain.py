@@ -9,9 +9,9 @@ import pytest
 from exp4_exact import Exp4, InputError, Instance
 from exp4_exact.writing.decimals import is_tight, written
 from proofs_numeric import GALLERY, explain
-from proofs_numeric.explanation.exhibits import refutations
+from proofs_numeric.explanation.gallery_refutations import refutations
 from proofs_numeric.explanation.numerals import span
-from proofs_numeric.explanation.tree import grow
+from proofs_numeric.explanation.path_tree import grow
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 LECTURE = "1.062267310 1.062267310 1.928120102 2.148766942 2.393594507 2.497663833 3.122079792 3.330218445"

@@ -1,7 +1,7 @@
 import pytest
 from sympy import Eq, Ge, Gt, Le, Rational, Symbol, exp, log
 
-from proofs_numeric.explanation.facts import establishes, facts
+from proofs_numeric.explanation.calculus_facts import establishes, facts
 
 z = Symbol("z")
 UP, DOWN = (lambda s: s), (lambda s: -s)

@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 import pytest
 
 from exp4_exact import Enclosure
-from proofs_numeric.explanation import latex, mathml
 from proofs_numeric.explanation.notation import as_prose
 from proofs_numeric.explanation.numerals import fixed, listed
-from proofs_numeric.explanation.steps import STEPS
+from proofs_numeric.explanation.proof_steps import STEPS
+from proofs_numeric.explanation.views import handout, mathml
 from proofs_numeric.gallery import GALLERY
 
 
@@ -24,7 +24,7 @@ from proofs_numeric.gallery import GALLERY
     ],
 )
 def test_notation_becomes_the_formula_that_it_means(plain, typeset):
-    assert latex.formula(plain) == typeset
+    assert handout.formula(plain) == typeset
 
 
 def test_every_formula_is_well_formed_mathml():

@@ -1,4 +1,4 @@
-"""The proof in words: a chain of lines from the regret up to the bound. `chain.py` gives their values."""
+"""The proof in words: a chain of lines from the regret up to the bound. `chain_values.py` gives their values."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ LEGEND = (
 
 
 @dataclass(frozen=True)
-class Step:
+class ProofStep:
     """`line` is a formula that `inequality` leads to from the line before. `reason` is prose."""
 
     name: str
@@ -30,14 +30,14 @@ class Step:
 
 
 STEPS = (
-    Step(
+    ProofStep(
         "the regret",
         "R_n =",
         "max_m Σ_t ⟨E_m, x⟩ − E[Σ_t X]",
         "",
         "What the best expert earns, less what Exp4 earns on average over its own draws.",
     ),
-    Step(
+    ProofStep(
         "unbiasedness",
         "=",
         "max_m E[Σ_t (X̃_m − ⟨Q, X̃⟩)]",
@@ -45,7 +45,7 @@ STEPS = (
         "Dividing a loss by the chance of seeing it makes each estimate right on average, so estimates can stand in "
         "for rewards.",
     ),
-    Step(
+    ProofStep(
         "one weight ≤ all weights",
         "≤",
         "c + E[Σ_t (⟨Q, L̃⟩ + (1/η) log Σ_m Q_m exp(−η L̃_m))]",
@@ -53,7 +53,7 @@ STEPS = (
         "The total on the right starts at $M$, and each round multiplies it by $Σ_m Q_m exp(η X̃_m)$. Now take "
         "logarithms. Little is lost only if the best expert ends with nearly all the weight.",
     ),
-    Step(
+    ProofStep(
         "the exponential inequality",
         "≤",
         "c + E[Σ_t (⟨Q, L̃⟩ + (1/η) log(1 − η ⟨Q, L̃⟩ + η² V / 2))]",
@@ -61,14 +61,14 @@ STEPS = (
         "It is true for $z ≤ 0$, and $z = −η L̃_m$ is never positive: this is why Exp4 estimates losses. It loses "
         "most when a rare action makes an estimate large.",
     ),
-    Step(
+    ProofStep(
         "the logarithm’s tangent",
         "≤",
         "c + (η/2) E[Σ_t V]",
         "log(1 + u) ≤ u",
         "The logarithm lies under its tangent. The first-order terms now cancel, and only the second moment is left.",
     ),
-    Step(
+    ProofStep(
         "advice is at most 1",
         "≤",
         "c + (η/2) Σ_t Σ_i ℓ_i²",
@@ -76,14 +76,14 @@ STEPS = (
         "Squaring makes a probability no larger, and $P_i$ then cancels the $1/P_i$ in $E[V]$, however small it is. "
         "Experts who each name one action lose nothing here.",
     ),
-    Step(
+    ProofStep(
         "losses are at most 1",
         "≤",
         "c + (η/2) Σ_t Σ_i 1",
         "ℓ_i² ≤ 1",
         "Every loss is taken to be the worst possible, so the bound forgets the rewards.",
     ),
-    Step(
+    ProofStep(
         "at most k actions",
         "≤",
         "log M / η + η n k / 2",

@@ -14,7 +14,7 @@ MOST_DERIVATIVES = 4
 
 
 @dataclass(frozen=True)
-class Fact:
+class CalculusFact:
     """`statement` and `false_version` are prose. The two flags are the check's findings on them."""
 
     name: str
@@ -48,7 +48,7 @@ def establishes(relation: Any, variable: Any, covers: Iterable[Any]) -> bool:
 
 
 @cache
-def facts() -> tuple[Fact, ...]:
+def facts() -> tuple[CalculusFact, ...]:
     from sympy import Eq, Ge, Gt, Le, Symbol, exp, log, sqrt
 
     z, eta = Symbol("z"), Symbol("eta")
@@ -64,35 +64,35 @@ def facts() -> tuple[Fact, ...]:
         return establishes(Ge(bound, value), eta, every_rate) and establishes(Eq(bound, least), eta, [lambda _: rate])
 
     return (
-        Fact(
+        CalculusFact(
             "exp is positive",
             "$exp(z) > 0$",
             "$exp(z) > 1$",
             establishes(Gt(exp(z), 0), z, [up, down]),
             not establishes(Gt(exp(z), 1), z, [up, down]),
         ),
-        Fact(
+        CalculusFact(
             "exp of a negative",
             "$exp(−z) = 1 / exp(z)$",
             "$exp(−z) = 1 − exp(z)$",
             establishes(Eq(exp(-z), 1 / exp(z), evaluate=False), z, [up, down]),
             not establishes(Eq(exp(-z), 1 - exp(z)), z, [up, down]),
         ),
-        Fact(
+        CalculusFact(
             "exp under a parabola",
             "$exp(z) ≤ 1 + z + z²/2$ for $z ≤ 0$",
             "the same for $z ≥ 0$",
             establishes(parabola, z, [down]),
             not establishes(parabola, z, [up]),
         ),
-        Fact(
+        CalculusFact(
             "log under its tangent",
             "$log(1 + u) ≤ u$ for $u > −1$",
             "$log(1 + u) ≤ u − u²/2$",
             establishes(Le(log(1 + z), z), z, above_minus_1),
             not establishes(Le(log(1 + z), z - z**2 / 2), z, above_minus_1),
         ),
-        Fact(
+        CalculusFact(
             "the best rate",
             "the bound is least at $η = √(2 log M / (n k))$, where it is $√(2 n k log M)$",
             "the same at $η = √(log M / (n k))$",

@@ -21,7 +21,7 @@ BITS = 256
 
 
 @dataclass(frozen=True)
-class Sides:
+class LemmaSides:
     """One statement of a lemma, in numbers."""
 
     lemma: str
@@ -43,7 +43,7 @@ def relation_between(lhs: Real, kind: str, rhs: Real) -> str:
     return ">" if sign == signs.POSITIVE else "≤"
 
 
-class Lemmas:
+class LemmaEvaluator:
     """Of many experts it follows only the first few."""
 
     def __init__(self, rounds: Rounds, exact: Exact):
@@ -56,7 +56,7 @@ class Lemmas:
         sides = [side.node for _, each in self._statements[None] for side in (each.relation.lhs, each.relation.rhs)]
         self.no_sums: dict[Node, Real] = dict.fromkeys(variables(*sides), Fraction(0))
 
-    def before_draw(self, replay: Replay, t: int) -> list[Sides]:
+    def before_draw(self, replay: Replay, t: int) -> list[LemmaSides]:
         """The lemmas about the history that round t starts from."""
         return self._sides(t, lambda node: replay.value(node, t))
 
@@ -67,17 +67,17 @@ class Lemmas:
             name: self.exact.add(total, replay.value(name.label.terms[t - 1][index], t)) for name, total in sums.items()
         }
 
-    def so_far(self, sums: dict[Node, Real]) -> list[Sides]:
+    def so_far(self, sums: dict[Node, Real]) -> list[LemmaSides]:
         """The path lemma, as if the game ended here."""
         known = dict(sums)
         return self._sides(None, lambda node: evaluate(node, self.exact, known))
 
-    def at_end(self, path: Sequence[int]) -> list[Sides]:
+    def at_end(self, path: Sequence[int]) -> list[LemmaSides]:
         return self._sides(None, Replay(self.rounds, tuple(path), self.exact).value)
 
-    def _sides(self, t: int | None, value: Callable[[Node], Real]) -> list[Sides]:
+    def _sides(self, t: int | None, value: Callable[[Node], Real]) -> list[LemmaSides]:
         return [
-            Sides(
+            LemmaSides(
                 claim.name,
                 statement.indices.get("m"),
                 value(statement.relation.lhs.node),

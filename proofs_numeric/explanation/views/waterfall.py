@@ -8,7 +8,7 @@ from typing import Literal
 
 from exp4_exact import Real
 from exp4_exact.arithmetic.graph import ROUGH
-from proofs_numeric.explanation.chain import Link
+from proofs_numeric.explanation.chain_values import ChainLink
 from proofs_numeric.explanation.numerals import fixed, is_pinned, percent, short, span
 
 RISE_PLACES = 6
@@ -30,7 +30,7 @@ class Bar:
     level: float
 
 
-def waterfall(chain: Sequence[Link], digits: int) -> list[Bar]:
+def waterfall(chain: Sequence[ChainLink], digits: int) -> list[Bar]:
     """One bar for each link, and a last one for the whole bound."""
     regret, bound = chain[0].value, chain[-1].value
     drawn = [Fraction(0), regret, *(link.value for link in chain if is_pinned(link.value))]

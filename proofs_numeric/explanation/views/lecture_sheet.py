@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from exp4_exact.writing.display import Cell, Marked, Table, headline
-from proofs_numeric.explanation.facts import Fact
+from proofs_numeric.explanation.calculus_facts import CalculusFact
 from proofs_numeric.explanation.notation import plain
 from proofs_numeric.explanation.numerals import short
 from proofs_numeric.explanation.overview import Overview
-from proofs_numeric.explanation.steps import LEGEND, ROUND, STEPS, Step
-from proofs_numeric.explanation.waterfall import Bar
-from proofs_numeric.explanation.worked import WorkedPath
+from proofs_numeric.explanation.proof_steps import LEGEND, ROUND, STEPS, ProofStep
+from proofs_numeric.explanation.views.waterfall import Bar
+from proofs_numeric.explanation.worked_path import WorkedPath
 from proofs_numeric.lemmas import potential
 
 BAR_WIDTH = 16  # With it the waterfall fits 80 columns.
@@ -32,7 +32,7 @@ def middle(overview: Overview) -> Iterator[Cell | Table]:
     yield Table(["the proof"], [[_argued(step)] for step in STEPS])
 
 
-def closing(facts: Sequence[Fact], worked: WorkedPath | None) -> Iterator[Cell | Table]:
+def closing(facts: Sequence[CalculusFact], worked: WorkedPath | None) -> Iterator[Cell | Table]:
     rows: list[list[Cell]] = [
         [
             plain(fact.statement),
@@ -57,7 +57,7 @@ def _drawn(bar: Bar) -> Cell:
     return Marked("·" * start + block * (end - start), "bad" if bar.kind == "fall" else "plain")
 
 
-def _argued(step: Step) -> Cell:
+def _argued(step: ProofStep) -> Cell:
     uses = f"\nby {step.inequality}" if step.inequality else ""
     space = "" if step is STEPS[-1] else "\n"
     return Marked(step.name, rest=f"\n{step.relation} {step.line}{uses}\n{plain(step.reason)}{space}")

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from exp4_exact.writing.display import Table
 from proofs_numeric.checker.report import TONES
-from proofs_numeric.explanation import notation, numerals, outline
-from proofs_numeric.explanation.exhibits import refutations
-from proofs_numeric.explanation.steps import LEGEND, ROUND
+from proofs_numeric.explanation import lemma_dependencies, notation, numerals
+from proofs_numeric.explanation.gallery_refutations import refutations
+from proofs_numeric.explanation.proof_steps import LEGEND, ROUND
 from proofs_numeric.lemmas import LEMMAS
 
 if TYPE_CHECKING:
-    from proofs_numeric.explanation.result import Explanation
+    from proofs_numeric.explanation.walkthrough import Explanation
 
-PACKAGE = "proofs_numeric.explanation"
+PACKAGE = "proofs_numeric.explanation.views"
 FILTERS: dict[str, Callable[..., Any]] = {
     "short": numerals.short,
     "listed": numerals.listed,
@@ -46,6 +46,6 @@ def context(explanation: Explanation, command: str) -> dict[str, Any]:
             lemma.name: lemma.summary if lemma.summary.endswith(".") else notation.as_prose(lemma.summary)
             for lemma in LEMMAS
         },
-        "theorem": outline.THEOREM_STATEMENT,
+        "theorem": lemma_dependencies.THEOREM_STATEMENT,
         "refutations": refutations(),
     }

@@ -11,17 +11,18 @@ from jinja2 import Template
 from exp4_exact.progress import Progress
 from proofs_numeric import pages
 from proofs_numeric.checker.requirements import Actions
-from proofs_numeric.explanation import documents, mathml, outline
+from proofs_numeric.explanation import lemma_dependencies
 from proofs_numeric.explanation.numerals import short, span
 from proofs_numeric.explanation.overview import Overview
-from proofs_numeric.explanation.steps import LEGEND, ROUND, STEPS
-from proofs_numeric.explanation.sweep import Rate, sweep
-from proofs_numeric.explanation.tree import Tree, grow
+from proofs_numeric.explanation.path_tree import PathTree, grow
+from proofs_numeric.explanation.proof_steps import LEGEND, ROUND, STEPS
+from proofs_numeric.explanation.slider_stops import SliderStop, sweep
+from proofs_numeric.explanation.views import mathml, template_context
 from proofs_numeric.lemmas import potential
 from proofs_numeric.pages.plot import Axis, Line, Mark, Plot
 
 if TYPE_CHECKING:
-    from proofs_numeric.explanation.result import Explanation
+    from proofs_numeric.explanation.walkthrough import Explanation
 
 HEADROOM = 2.6  # The plot against η reaches this many times the least bound.
 
@@ -39,12 +40,12 @@ def render(explanation: Explanation, command: str, jobs: int | None, progress: P
     )
     rates = sweep(instance, algorithm, explanation.overview.path_count, jobs, progress)
     return _template("proof.html").render(
-        documents.context(explanation, command),
+        template_context.context(explanation, command),
         tree=tree,
         places=_places(tree),
         rates=rates,
         plot=_plot(rates),
-        boxes=outline.outline(explanation.facts),
+        boxes=lemma_dependencies.outline(explanation.facts),
     )
 
 
@@ -53,8 +54,8 @@ def for_notebook(overview: Overview) -> str:
 
 
 def _template(name: str) -> Template:
-    environment = pages.environment(documents.PACKAGE)
-    environment.filters |= documents.FILTERS | {"math": mathml.math, "prose": mathml.prose, "node_id": _node_id}
+    environment = pages.environment(template_context.PACKAGE)
+    environment.filters |= template_context.FILTERS | {"math": mathml.math, "prose": mathml.prose, "node_id": _node_id}
     return environment.get_template(name)
 
 
@@ -62,7 +63,7 @@ def _node_id(path: Actions) -> str:
     return "-".join(["h", *map(str, path)])
 
 
-def _places(tree: Tree) -> dict[Actions, tuple[float, float]]:
+def _places(tree: PathTree) -> dict[Actions, tuple[float, float]]:
     """Each fork's x and y in per cent: leaves are evenly spaced, and a parent is midway between its leaves."""
 
     def y(path: Actions) -> float:
@@ -73,7 +74,7 @@ def _places(tree: Tree) -> dict[Actions, tuple[float, float]]:
     }
 
 
-def _plot(rates: Sequence[Rate]) -> Plot:
+def _plot(rates: Sequence[SliderStop]) -> Plot:
     regret, floor = ([(span(rate.eta)[1], span(rate.regret)[end]) for rate in rates] for end in (1, 0))
     x = Axis.around("learning rate η, on a logarithmic scale", [eta for eta, _ in regret], log=True)
     # The bound needs no walk, so it is drawn smoothly. Its two terms are equal at the tuned rate, and scale from there.

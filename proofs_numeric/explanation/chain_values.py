@@ -15,15 +15,15 @@ from proofs_numeric.checker import Report, enclose
 from proofs_numeric.claims.history import Play
 from proofs_numeric.claims.scopes import Game
 from proofs_numeric.explanation.numerals import is_pinned
-from proofs_numeric.explanation.steps import STEPS, Step
+from proofs_numeric.explanation.proof_steps import STEPS, ProofStep
 from proofs_numeric.lemmas import regret_bound, spread, well_defined
 
 
 @dataclass(frozen=True)
-class Link:
+class ChainLink:
     """`rise` is from the line before. `share` is its part of bound − regret, if that is known to be positive."""
 
-    step: Step
+    step: ProofStep
     value: Real
     rise: Real | None
     share: Real | None
@@ -34,15 +34,15 @@ class Link:
         return self.rise is not None and sign_of(self.rise) == signs.NEGATIVE
 
 
-def links(report: Report, algorithm: Exp4, **options: Any) -> tuple[Link, ...]:
+def links(report: Report, algorithm: Exp4, **options: Any) -> tuple[ChainLink, ...]:
     """One link for each of `STEPS`. The options are those of `enclose`."""
     exact = Exact(bits_for(report.digits))
     values = _values(report, algorithm, exact, options)
     gap = exact.sub(values[-1], values[0])
-    chain = [Link(STEPS[0], values[0], None, None)]
+    chain = [ChainLink(STEPS[0], values[0], None, None)]
     for step, before, value in zip(STEPS[1:], values[:-1], values[1:], strict=True):
         rise = exact.sub(value, before)
-        chain.append(Link(step, value, rise, exact.div(rise, gap) if sign_of(gap) == signs.POSITIVE else None))
+        chain.append(ChainLink(step, value, rise, exact.div(rise, gap) if sign_of(gap) == signs.POSITIVE else None))
     return tuple(chain)
 
 

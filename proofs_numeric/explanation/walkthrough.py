@@ -13,12 +13,12 @@ from exp4_exact.writing.decimals import as_json
 from exp4_exact.writing.destination import check_destination, whole_file
 from exp4_exact.writing.display import Displayed, Sheet, as_html
 from proofs_numeric.checker.report import Report, Verdict
-from proofs_numeric.explanation import terminal
-from proofs_numeric.explanation.chain import Link
-from proofs_numeric.explanation.facts import Fact
+from proofs_numeric.explanation.calculus_facts import CalculusFact
+from proofs_numeric.explanation.chain_values import ChainLink
 from proofs_numeric.explanation.notation import plain
 from proofs_numeric.explanation.overview import Overview
-from proofs_numeric.explanation.worked import WorkedPath
+from proofs_numeric.explanation.views import lecture_sheet
+from proofs_numeric.explanation.worked_path import WorkedPath
 
 SUFFIXES = (".html", ".tex")
 
@@ -29,8 +29,8 @@ class Explanation(Displayed):
 
     algorithm: Exp4
     report: Report
-    chain: tuple[Link, ...]
-    facts: tuple[Fact, ...]
+    chain: tuple[ChainLink, ...]
+    facts: tuple[CalculusFact, ...]
     worked: WorkedPath | None
 
     @property
@@ -47,13 +47,17 @@ class Explanation(Displayed):
 
     def sheet(self) -> Sheet:
         overview = self.overview
-        return [*terminal.opening(overview), *terminal.middle(overview), *terminal.closing(self.facts, self.worked)]
+        return [
+            *lecture_sheet.opening(overview),
+            *lecture_sheet.middle(overview),
+            *lecture_sheet.closing(self.facts, self.worked),
+        ]
 
     def _repr_html_(self) -> str:
-        from proofs_numeric.explanation import page
+        from proofs_numeric.explanation.views import lecture_page
 
-        opening, closing = terminal.opening(self.overview), list(terminal.closing(self.facts, self.worked))
-        return as_html(opening) + page.for_notebook(self.overview) + as_html(closing)
+        opening, closing = lecture_sheet.opening(self.overview), list(lecture_sheet.closing(self.facts, self.worked))
+        return as_html(opening) + lecture_page.for_notebook(self.overview) + as_html(closing)
 
     def to_json(self) -> dict[str, Any]:
         def real(value: Real | None) -> dict[str, str] | None:
@@ -80,10 +84,12 @@ class Explanation(Displayed):
         progress: Progress = silent,
     ) -> None:
         """Write a web page, or LaTeX if the name ends in .tex. `command` is what it says it was made by."""
-        from proofs_numeric.explanation import latex, page
+        from proofs_numeric.explanation.views import handout, lecture_page
 
         command = command or f"explain(…).save({Path(path).name!r})"
         check_destination(path, SUFFIXES)
         is_latex = Path(path).suffix.lower() == ".tex"
         with whole_file(path) as file:
-            file.write(latex.render(self, command) if is_latex else page.render(self, command, jobs, progress))
+            file.write(
+                handout.render(self, command) if is_latex else lecture_page.render(self, command, jobs, progress)
+            )

@@ -7,9 +7,9 @@ from itertools import groupby
 from exp4_exact import Instance
 from exp4_exact.reading.rows import Row
 from proofs_numeric.checker import check
+from proofs_numeric.explanation.lemma_sides import relation_between
 from proofs_numeric.explanation.notation import as_prose
 from proofs_numeric.explanation.numerals import decimal, listed
-from proofs_numeric.explanation.sides import relation_between
 from proofs_numeric.gallery import CONTROL, GALLERY, Exhibit
 
 DIGITS = 7

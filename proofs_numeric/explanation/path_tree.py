@@ -13,8 +13,8 @@ from proofs_numeric.checker.path_replay import Replay
 from proofs_numeric.checker.requirements import Actions
 from proofs_numeric.claims.history import Play
 from proofs_numeric.claims.rounds import Rounds
+from proofs_numeric.explanation.lemma_sides import BITS, LemmaEvaluator, LemmaSides
 from proofs_numeric.explanation.numerals import MOST_ENTRIES
-from proofs_numeric.explanation.sides import BITS, Lemmas, Sides
 from proofs_numeric.lemmas import spread
 
 MOST_DEPTH, MOST_FORKS = 60, 240
@@ -23,7 +23,7 @@ BEAM_EFFORT = 1_000  # Histories that the search for likely paths may visit.
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PossibleDraw:
     """What one action would bring."""
 
     action: int
@@ -35,22 +35,22 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Fork:
+class TreeNode:
     """A history, or at the end of the game a whole path. Then it has no P and no outcomes."""
 
     path: Actions
     probability: Real
     Q: tuple[Real, ...]
     P: tuple[Real, ...]
-    outcomes: tuple[Outcome, ...]
-    lemmas: tuple[Sides, ...]
+    outcomes: tuple[PossibleDraw, ...]
+    lemmas: tuple[LemmaSides, ...]
 
 
 @dataclass(frozen=True)
-class Tree:
+class PathTree:
     """`forks` is in path order. `tightest` is among the `leaves`, unless the checker found no such path."""
 
-    forks: tuple[Fork, ...]
+    forks: tuple[TreeNode, ...]
     leaves: tuple[Actions, ...]
     tightest: Actions | None
 
@@ -59,7 +59,7 @@ class Tree:
         return len(self.leaves[0])
 
 
-def grow(rule: Rule, instance: Instance, paths: int, tightest: Actions | None, others: Iterable[Actions]) -> Tree:
+def grow(rule: Rule, instance: Instance, paths: int, tightest: Actions | None, others: Iterable[Actions]) -> PathTree:
     """All paths if they are few. Else the likeliest, with `tightest` and `others`."""
     depth, exact = min(instance.n, MOST_DEPTH), Exact(BITS)
     rounds = Rounds.of(rule, Instance(instance.rewards[: depth + 1], instance.advice[: depth + 1]))
@@ -68,11 +68,11 @@ def grow(rule: Rule, instance: Instance, paths: int, tightest: Actions | None, o
     room = MOST_FORKS // depth
     count = paths if paths <= min(room, LEAVES_OF_WHOLE_TREE) else min(room, LEAVES_OF_CUT_TREE) - len(given)
     leaves = sorted(given.union(_likeliest(rounds, depth, count, exact)))
-    lemmas = Lemmas(rounds, exact)
-    forks: dict[Actions, Fork] = {}
+    lemmas = LemmaEvaluator(rounds, exact)
+    forks: dict[Actions, TreeNode] = {}
     for leaf in leaves:
         _follow(leaf, lemmas, forks)
-    return Tree(tuple(forks.values()), tuple(leaves), tightest)
+    return PathTree(tuple(forks.values()), tuple(leaves), tightest)
 
 
 def _likeliest(rounds: Rounds, depth: int, count: int, exact: Exact) -> list[Actions]:
@@ -92,7 +92,7 @@ def _likeliest(rounds: Rounds, depth: int, count: int, exact: Exact) -> list[Act
     return [path for path, _, _ in beam[:count]]
 
 
-def _follow(leaf: Actions, lemmas: Lemmas, forks: dict[Actions, Fork]) -> None:
+def _follow(leaf: Actions, lemmas: LemmaEvaluator, forks: dict[Actions, TreeNode]) -> None:
     """Add each history along `leaf` that `forks` lacks."""
     rounds, exact = lemmas.rounds, lemmas.exact
     replay, sums = Replay(rounds, leaf, exact), lemmas.no_sums
@@ -107,17 +107,19 @@ def _follow(leaf: Actions, lemmas: Lemmas, forks: dict[Actions, Fork]) -> None:
         so_far = lemmas.so_far(sums) if path else []
         if t > rounds.n:
             last = rounds.step(t - 1, path[-1])
-            forks[path] = Fork(path, probability, _values(replay, last.next_Q, t - 1), (), (), tuple(so_far))
+            forks[path] = TreeNode(path, probability, _values(replay, last.next_Q, t - 1), (), (), tuple(so_far))
         else:
             Q, P = _values(replay, rounds[t].Q, t), _values(replay, rounds[t].P, t)
             shown = heapq.nlargest(MOST_ENTRIES, rounds[t].steps, lambda step: exact.enclose(P[step.A]).hi)  # noqa: B023
             outcomes = tuple(_outcome(replay, step, t) for step in rounds[t].steps if step in shown)
-            forks[path] = Fork(path, probability, Q, P, outcomes, (*lemmas.before_draw(replay, t), *so_far))
+            forks[path] = TreeNode(path, probability, Q, P, outcomes, (*lemmas.before_draw(replay, t), *so_far))
 
 
-def _outcome(replay: Replay, step: Play, t: int) -> Outcome:
+def _outcome(replay: Replay, step: Play, t: int) -> PossibleDraw:
     probability, reward, V = _values(replay, [step.propensity, step.X, spread(step)], t)
-    return Outcome(step.A, probability, reward, _values(replay, step.X_hat, t), _values(replay, step.X_tilde, t), V)
+    return PossibleDraw(
+        step.A, probability, reward, _values(replay, step.X_hat, t), _values(replay, step.X_tilde, t), V
+    )
 
 
 def _values(replay: Replay, numbers: Iterable[Number], t: int) -> tuple[Real, ...]:

@@ -10,14 +10,14 @@ from exp4_exact.round import Variant
 from exp4_exact.writing.decimals import is_tower
 from exp4_exact.writing.display import AT_EACH_END, MOST_ROWS, shown_of
 from proofs_numeric.claims.rounds import Rounds
+from proofs_numeric.explanation.lemma_sides import BITS, LemmaEvaluator, LemmaSides
 from proofs_numeric.explanation.numerals import MOST_ENTRIES, SHORT, decimal, listed, span
-from proofs_numeric.explanation.sides import BITS, Lemmas, Sides
 
 TOWER_WORDS = " “Tiny” is positive but below 1e-1000000000, and “huge” is finite but above 1e1000000000."
 
 
 @dataclass(frozen=True)
-class Stage:
+class WorkedPart:
     """A part of a round. All but its name is in the notation of formulas."""
 
     name: str
@@ -30,10 +30,10 @@ class WorkedPath:
 
     trace: Trace
     variant: Variant
-    potential: tuple[Sides, ...]
+    potential: tuple[LemmaSides, ...]
 
     @property
-    def rounds(self) -> dict[int, list[Stage]]:
+    def rounds(self) -> dict[int, list[WorkedPart]]:
         """All rounds of a short path; the first and last of a long one."""
         return {index + 1: list(self._stages(index + 1)) for index in shown_of(len(self.trace.rounds))}
 
@@ -46,15 +46,15 @@ class WorkedPath:
         weights = [*(weight for r in self.trace.rounds for weight in r.Q), *self.trace.final_Q]
         return f"{which} Numbers are rounded to {SHORT} digits.{TOWER_WORDS * any(map(_is_tower, weights))}"
 
-    def _stages(self, t: int) -> Iterator[Stage]:
+    def _stages(self, t: int) -> Iterator[WorkedPart]:
         r, advice = self.trace.rounds[t - 1], self.trace.instance.advice[t - 1]
         next_Q = self.trace.rounds[t].Q if t < len(self.trace.rounds) else self.trace.final_Q
-        yield Stage("weights", (f"Q = {listed(r.Q, _numeral)}",))
-        yield Stage("vote", self._vote(r, advice))
-        yield Stage("draw", (f"A = {r.action}", f"X = x_{r.action} = {_numeral(r.reward)}"))
-        yield Stage("estimate", self._estimates(r))
-        yield Stage("credit", self._credits(r, advice))
-        yield Stage("update", (*self._updates(r), f"next Q = {listed(next_Q, _numeral)}"))
+        yield WorkedPart("weights", (f"Q = {listed(r.Q, _numeral)}",))
+        yield WorkedPart("vote", self._vote(r, advice))
+        yield WorkedPart("draw", (f"A = {r.action}", f"X = x_{r.action} = {_numeral(r.reward)}"))
+        yield WorkedPart("estimate", self._estimates(r))
+        yield WorkedPart("credit", self._credits(r, advice))
+        yield WorkedPart("update", (*self._updates(r), f"next Q = {listed(next_Q, _numeral)}"))
 
     def _vote(self, r: Record, advice: Advice) -> tuple[str, ...]:
         if "mixing" in self.variant.departs:
@@ -89,7 +89,7 @@ class WorkedPath:
 
 def work(instance: Instance, algorithm: Exp4, actions: Sequence[int]) -> WorkedPath:
     trace = algorithm.run(instance, actions=actions)
-    lemmas = Lemmas(Rounds.of(algorithm.rule_for(instance), instance), Exact(BITS))
+    lemmas = LemmaEvaluator(Rounds.of(algorithm.rule_for(instance), instance), Exact(BITS))
     return WorkedPath(trace, algorithm.variant, tuple(lemmas.at_end(trace.actions)))
 
 

@@ -24,7 +24,7 @@ FEW_PATHS, FEW_ROUNDS = 2**12, 12
 
 
 @dataclass(frozen=True)
-class Rate:
+class SliderStop:
     """The bound is `finding` + `noise`: log M / η, and η n k / 2."""
 
     is_tuned: bool
@@ -36,7 +36,9 @@ class Rate:
     noise: Real
 
 
-def sweep(instance: Instance, algorithm: Exp4, paths: int, jobs: int | None, progress: Progress) -> tuple[Rate, ...]:
+def sweep(
+    instance: Instance, algorithm: Exp4, paths: int, jobs: int | None, progress: Progress
+) -> tuple[SliderStop, ...]:
     """Round rates on both sides of the tuned one, with that and the algorithm's own. Each costs a walk."""
     setting = Setting(algorithm.rule_for(instance), 1)
     best, chosen = tuned(setting), setting.eta
@@ -47,7 +49,7 @@ def sweep(instance: Instance, algorithm: Exp4, paths: int, jobs: int | None, pro
     for index, eta in enumerate(etas):
         progress("Varying η", index / len(etas))
         values = enclose(_quantities, instance, algorithm=algorithm.with_parameters(eta=eta), digits=DIGITS, jobs=jobs)
-        rates.append(Rate(eta.node is best.node, eta.node is chosen.node, *values))
+        rates.append(SliderStop(eta.node is best.node, eta.node is chosen.node, *values))
     return tuple(rates)
 
 

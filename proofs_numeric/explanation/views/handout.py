@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from exp4_exact.writing.display import printable
-from proofs_numeric.explanation import documents, notation, outline
+from proofs_numeric.explanation import lemma_dependencies, notation
+from proofs_numeric.explanation.views import template_context
 
 if TYPE_CHECKING:
-    from proofs_numeric.explanation.result import Explanation
+    from proofs_numeric.explanation.walkthrough import Explanation
 
 _SYMBOLS = {
     "η": r"\eta ", "γ": r"\gamma ", "δ": r"\delta ", "ℓ": r"\ell ", "≤": r"\le ", "≥": r"\ge ", "≠": r"\ne ", "−": "-",
@@ -54,7 +55,7 @@ class Code(str):
 
 def render(explanation: Explanation, command: str) -> str:
     environment = Environment(
-        loader=PackageLoader(documents.PACKAGE),
+        loader=PackageLoader(template_context.PACKAGE),
         block_start_string="<%",
         block_end_string="%>",
         variable_start_string="<<",
@@ -67,9 +68,9 @@ def render(explanation: Explanation, command: str) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= documents.FILTERS | {"formula": formula, "math": math, "prose": prose}
-    context = documents.context(explanation, command)
-    return environment.get_template("proof.tex").render(context, boxes=outline.outline(explanation.facts))
+    environment.filters |= template_context.FILTERS | {"formula": formula, "math": math, "prose": prose}
+    context = template_context.context(explanation, command)
+    return environment.get_template("proof.tex").render(context, boxes=lemma_dependencies.outline(explanation.facts))
 
 
 def formula(text: str) -> Code:

@@ -1,0 +1,1 @@
+"""How an explanation is shown: in a terminal, as a web page, and as LaTeX."""
