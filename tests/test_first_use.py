@@ -1,5 +1,6 @@
 """What newcomers try first works, or gets one line that says what to do instead."""
 
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 
 from exp4_exact import Exp4, InputError, Instance, lecture
 from proofs_numeric import check, counterexamples, explain, instance_claim, search, step_claim
+from proofs_numeric.lemmas import potential
 
 ONE_CLAIM = """
 from proofs_numeric import step_claim
@@ -98,7 +100,7 @@ def test_bernoulli_rewards_from_numpy():
         ),
         (
             lambda: check(claims=instance_claim(lambda g: g.expect(lambda p: p.final_Q[0] <= 0.5) <= 0.1)),
-            "take its probability",
+            "indicator",
         ),
     ],
 )
@@ -109,6 +111,6 @@ def test_a_slip_in_python_gets_advice(slip, advice):
 
 def test_a_report_says_each_thing_once_and_in_one_order():
     too_long = Instance(np.random.default_rng(0).random((100, 3)), np.eye(3))
-    assert "potential, regret-bound are undecided" in str(check(too_long))
+    assert "potential, twin are undecided" in str(check(too_long, ["potential", replace(potential, name="twin")]))
     claims = check(algorithm=Exp4(variant="ix")).to_json()["claims"]
     assert claims["unbiased"]["means"] == claims["second-moment"]["means"] == ["algebra", "float enclosures"]

@@ -16,6 +16,7 @@ from exp4_exact.user_code import blamed_on_user
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.catalogue import Wanted, resolved
 from proofs_numeric.checker import reasons
+from proofs_numeric.checker.confirmation import confirmed
 from proofs_numeric.checker.driver import Driver
 from proofs_numeric.checker.merging import shape_of
 from proofs_numeric.checker.options import Options, require_checkable
@@ -76,7 +77,8 @@ def check(
     results = {claim.name: result(claim) for claim in chosen}
     (value,), _ = driver.enclose([regret], lambda values: is_tight(values[0], settings.digits))
     description = Description.of(rule, settings.digits, instance.advice[0])
-    return Report(instance, description, driver.counts["path"], value, results, settings.digits, tuple(notes))
+    report = Report(instance, description, driver.counts["path"], value, results, settings.digits, tuple(notes))
+    return confirmed(report, chosen, rule, settings)
 
 
 def enclose(
@@ -87,7 +89,12 @@ def enclose(
     totals = _traced(Rounds.of(rule, instance), settings)
     nodes = nodes_of(totals.rounds.tracer.traced(quantities, as_numbers)(Game(totals.rounds)))
     driver = Driver(totals, [], nodes, settings)
-    return tuple(driver.enclose(nodes, lambda values: all(is_tight(value, settings.digits) for value in values))[0])
+    values, _ = driver.enclose(nodes, lambda values: all(is_tight(value, settings.digits) for value in values))
+    if settings.confirm:
+        from proofs_numeric.second_opinion import SecondOpinion
+
+        SecondOpinion(rule, instance, driver.counts["path"]).on_expectations(quantities, values)
+    return tuple(values)
 
 
 def _traced(rounds: Rounds, settings: Options) -> Totals:

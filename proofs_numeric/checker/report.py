@@ -29,7 +29,6 @@ class Witness:
     lhs: Real
     relation: str
     rhs: Real
-    ordinal: int = 0  # Which of the relations that the claim returns there.
 
     @property
     def place(self) -> str:
@@ -44,6 +43,15 @@ class Witness:
 
 
 @dataclass(frozen=True)
+class Confirmation:
+    """What the second opinion made of a verdict, from `scope`: the witness, or every path."""
+
+    status: Literal["confirmed", "abstained"]
+    scope: str
+    reason: str | None
+
+
+@dataclass(frozen=True)
 class Result:
     """One claim's. It is about `count` cases of its `scope`. `reason` says why it is undecided."""
 
@@ -55,6 +63,7 @@ class Result:
     slack: Real | None
     witness: Witness | None
     reason: str | None = None
+    second_opinion: Confirmation | None = None
 
     @property
     def checked(self) -> str:
@@ -73,6 +82,7 @@ class Result:
             "slack": None if self.slack is None else as_json(self.slack, digits),
             "witness": self.witness and self.witness.to_json(digits),
             "reason": self.reason,
+            "second_opinion": self.second_opinion and vars(self.second_opinion),
         }
 
 
@@ -114,15 +124,24 @@ class Report(Displayed):
             [name, Marked(r.verdict, TONES[r.verdict]), r.checked, "" if r.reason else ", ".join(sorted(r.means))]
             for name, r in claims
         ]
+        columns = ["claim", "verdict", "over", "proved by"]
+        if opinions := self._opinions_on_every_path:
+            columns.append("second opinion")
+            verdicts = [[*row, opinion.status] for row, opinion in zip(verdicts, opinions.values(), strict=True)]
         slacks = [self._slack_row(name, r) for name, r in claims if r.witness or (r.slack is not None and not r.reason)]
         return [
             headline(self.verdict, self._scope(), TONES[self.verdict]),
             f"{self.instance.dimensions}; {paths}; {self.algorithm}",
             f"expected regret: {self._written(self.regret)}",
-            Table(["claim", "verdict", "over", "proved by"], verdicts),
+            Table(columns, verdicts),
             *([Table(["claim", "least slack", "lhs", "rhs", "where"], slacks)] if slacks else []),
             *self._remarks(),
         ]
+
+    @property
+    def _opinions_on_every_path(self) -> dict[str, Confirmation]:
+        opinions = {name: result.second_opinion for name, result in self.claims.items()}
+        return {name: opinion for name, opinion in opinions.items() if opinion and opinion.scope == "every path"}
 
     def _scope(self) -> str:
         names = [name for name, result in self.claims.items() if result.verdict == self.verdict]
@@ -141,6 +160,10 @@ class Report(Displayed):
         for reason in dict.fromkeys(result.reason for result in self.claims.values() if result.reason):
             names = [name for name, result in self.claims.items() if result.reason == reason]
             yield f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} undecided: {reason}."
+        opinions = self._opinions_on_every_path
+        for reason in dict.fromkeys(opinion.reason for opinion in opinions.values() if opinion.reason):
+            names = [name for name, opinion in opinions.items() if opinion.reason == reason]
+            yield f"The second opinion abstained on {', '.join(names)}: {reason}."
         decided = [(name, r.slack) for name, r in self.claims.items() if r.slack is not None and not r.reason]
         if wide := [name for name, slack in decided if not is_tight(slack, self.digits)]:
             yield f"The least slack of {', '.join(wide)} is known only as shown, at the tightest case that was seen."

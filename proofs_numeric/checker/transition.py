@@ -163,9 +163,10 @@ class Transition:
             folds = tuple(node for fold in self.folds for node in fold.after(t, index))
             sums, is_reached = tuple(each.after(t, index) for each in self.sums), rounds.after(step).is_reached
             terms = [(each.terms[t - 1][index], each.bases[t - 1]) for each in self.sums]
-            effect = (learner, folds, is_reached, [term.terms for term, _ in terms if term.terms])
-            is_null = effect == (tuple(before.learner), tuple(before.folds), ONE, [])
-            varying = (rounds.inputs(t).weights, *effect[:3], *(term.terms for term, _ in terms))
+            afterwards = zip((*before.learner, *before.folds), (*learner, *folds), strict=True)
+            changed = tuple((place, new) for place, (old, new) in enumerate(afterwards) if new is not old)
+            is_null = not changed and is_reached is ONE and not any(term.terms for term, _ in terms)
+            varying = (rounds.inputs(t).weights, changed, is_reached, *(term.terms for term, _ in terms))
             move = Move(None if is_null else varying, tuple(GRAPH.sub(term.offset, base) for term, base in terms))
             siblings[WalkState(learner, folds, sums, ONE, self._reached_if(is_reached)), move][step.A] = chance
         return {

@@ -144,8 +144,7 @@ class TracedClaim:
 
 
 def _witness_of(statement: Statement, path: Actions, lhs: Real, rhs: Real) -> Witness:
-    kind = statement.relation.kind
-    return Witness(path, statement.t, statement.indices, statement.part, lhs, kind, rhs, statement.ordinal)
+    return Witness(path, statement.t, statement.indices, statement.part, lhs, statement.relation.kind, rhs)
 
 
 def _nodes(statement: Statement) -> list[Node]:

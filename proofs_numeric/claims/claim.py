@@ -17,6 +17,7 @@ from typing import Any, Literal, Protocol, overload
 from exp4_exact import FormulaError, Number, indicator, number
 from exp4_exact.formula.condition import Condition, Known, Relation
 from exp4_exact.formula.vector import Conditions
+from exp4_exact.round import Rule
 from exp4_exact.user_code import LocatedError, blamed_on_user, place_of
 from proofs_numeric.claims.rounds import Rounds
 from proofs_numeric.claims.scopes import Game, Path
@@ -64,9 +65,8 @@ class Claim:
         is_empty = True
         with blamed_on_user(place_of(self.function)):
             traced, names = rounds.tracer.traced(self.function, _as_sides), self.index_names
-            ranges = [range(rounds.rule.M if name in EXPERT_NAMES else rounds.rule.k) for name in names]
         for subject, t, action in self._subjects(rounds):
-            for values in product(*ranges):
+            for values in product(*self.ranges(rounds.rule)):
                 with blamed_on_user(place_of(self.function)):
                     indices, found = dict(zip(names, values, strict=True)), traced(subject, *values)
                 for (ordinal, part, kind), (lhs, rhs) in found.items():
@@ -74,6 +74,10 @@ class Claim:
                     yield Statement(Relation(lhs, kind, rhs), indices, ordinal, part, t, action)
         if is_empty:
             raise LocatedError(f"{place_of(self.function)}: {self.name} has no comparison in it on this instance")
+
+    def ranges(self, rule: Rule) -> list[range]:
+        """What each further argument ranges over."""
+        return [range(rule.M if name in EXPERT_NAMES else rule.k) for name in self.index_names]
 
     def _subjects(self, rounds: Rounds) -> Iterator[tuple[Any, int | None, int | None]]:
         if self.scope in ("path", "instance"):

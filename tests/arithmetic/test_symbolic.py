@@ -33,9 +33,9 @@ def meet(a, b):
 
 def random_history(rng, rounds):
     """Rational weights, often near a corner of the simplex, where the ends of a range are."""
-    weights = [rng.randint(1, 4) * Fraction(10) ** -rng.choice([0, 0, 1, 9, 40]) for _ in rounds.Q]
+    weights = [rng.randint(1, 4) * Fraction(10) ** -rng.choice([0, 0, 1, 9, 40]) for _ in rounds.inputs(1).Q]
     losses = {loss: Fraction(rng.randint(-3, 9), 4) for loss in rounds.losses}
-    return losses | {Q: weight / sum(weights) for Q, weight in zip(rounds.Q, weights, strict=True)}
+    return losses | {Q: weight / sum(weights) for Q, weight in zip(rounds.inputs(1).Q, weights, strict=True)}
 
 
 def hold_against_each_other(seed):

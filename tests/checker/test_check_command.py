@@ -72,7 +72,6 @@ def test_a_mistake_in_the_claims_file_is_never_a_verdict(cli, claims_file, text,
     ("arguments", "message"),
     [
         (["--only", "nonsense"], "no claim named 'nonsense'"),
-        (["--only", "potential", "--eta", "anytime"], "nothing to check"),
         (["--only", "potential,unbiased-ix"], "by itself"),
         (["--arithmetic", "float"], "batch or exact"),
         (["--sample", "0"], "sample"),
@@ -103,9 +102,14 @@ def test_a_name_stays_text():
     assert "<b>" not in report._repr_html_()
 
 
+def test_only_the_default_lemmas_may_be_left_out(cli):
+    assert cli("check", "--eta", "anytime").code == 0
+    assert cli("check", "--eta", "anytime", "--only", "potential,unbiased").code == 3
+
+
 def test_a_report_is_true_only_if_everything_holds():
     assert check()
-    assert not check(dense(8, 2, 2), sample=1)
+    assert not check(dense(40, 2, 2))
 
 
 def test_a_closed_pipe_changes_nothing():

@@ -5,7 +5,7 @@ from made_instances import IDENTITY, dense
 
 from exp4_exact import Instance
 from exp4_exact.writing.decimals import is_tight
-from proofs_numeric import GALLERY, check, enclose, history_claim, path_claim
+from proofs_numeric import GALLERY, check, enclose, history_claim, instance_claim, path_claim
 from proofs_numeric.lemmas import potential
 
 PER_HISTORY = ["well-defined", "unbiased", "second-moment"]
@@ -29,9 +29,18 @@ def test_an_unwalked_regret_is_wide_but_true():
 
 
 def test_a_sample_never_proves():
-    result = check(dense(6, 2, 2, eta=1), potential, sample=500).claims["potential"]
+    result = check(dense(36, 2, 2, eta=1), potential, sample=500).claims["potential"]
     assert result.verdict == "undecided"
     assert "proves nothing" in result.reason
+
+
+def test_a_sample_takes_no_verdict_away():
+    assert check(dense(6, 2, 2, eta=1), sample=5).to_json() == check(dense(6, 2, 2, eta=1)).to_json()
+
+
+def test_a_sample_is_not_suggested_for_what_it_cannot_refute():
+    claims = check(dense(40, 2, 2), [potential, instance_claim(lambda g: g.regret <= 1, name="mean")]).claims
+    assert ["--sample" in claims[name].reason for name in ("potential", "mean")] == [True, False]
 
 
 def test_a_sample_refutes_on_an_extreme_path():

@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 from made_instances import IDENTITY, dense, reference
 
-from exp4_exact import Exp4, FormulaError, InputError, Instance, dot, exp, finite, lecture, log, maximum, minimum, sqrt
+from exp4_exact import Exp4, FormulaError, Instance, dot, exp, finite, lecture, log, maximum, minimum, sqrt
 from proofs_numeric import check, enclose, history_claim, instance_claim, path_claim, step_claim
 
 
@@ -128,7 +128,7 @@ MISTAKES = {
     "that round alone": path_claim(remembering),
     "another sum": path_claim(lambda p: p.sum(lambda r: r.X * p.sum(lambda s: s.X)) >= 0),
     "inside another": instance_claim(lambda g: g.expect(lambda p: (p.sum(lambda r: r.X) - g.regret) ** 2) >= 0),
-    "outside its sum": path_claim(leaking),
+    "path.fold": path_claim(leaking),
 }
 
 
@@ -143,8 +143,13 @@ def test_a_schedule_leaves_out_what_needs_a_constant_rate():
     assert list(report.claims) == ["well-defined", "unbiased", "second-moment"]
     assert report.verdict == "holds"
     assert [note.split()[0] for note in report.notes] == ["potential", "regret-bound"]
-    with pytest.raises(InputError, match="nothing to check"):
-        check(lecture(), potential_in_losses, algorithm=Exp4("anytime"))
+
+
+@pytest.mark.parametrize("others", [[], ["unbiased"]])
+def test_a_claim_that_was_asked_for_and_is_left_out_is_undecided(others):
+    report = check(lecture(), [potential_in_losses, *others], algorithm=Exp4("anytime"))
+    assert report.verdict == "undecided"
+    assert "constant eta" in report.claims[potential_in_losses.name].reason
 
 
 def test_support_follows_the_variant():

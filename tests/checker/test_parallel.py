@@ -10,19 +10,16 @@ from made_instances import dense
 from exp4_exact import Exp4, dot
 from proofs_numeric import LEMMAS, check, path_claim
 from proofs_numeric.checker import float_walk
+from proofs_numeric.checker.limits import Limits
 from proofs_numeric.workers import WorkerLost, Workers
 
 OWN_CLAIM = path_claim(lambda p, m: p.sum(lambda r: r.X_tilde[m] - dot(r.Q, r.X_tilde)) <= 1, name="own")
 OWN_VARIANT = Exp4(estimator=lambda r: 1 - r.played * (1 - r.X) / (r.propensity + "1/100"))
-
-
-@pytest.fixture(autouse=True)
-def many_small_tasks(monkeypatch):
-    monkeypatch.setattr(float_walk, "TASK_LEAVES", 2**14)
+SMALL_TASKS = Limits(task_leaves=2**14)
 
 
 def checked(**options):
-    return check(dense(18, 2, 2), [*LEMMAS, OWN_CLAIM], algorithm=OWN_VARIANT, **options).to_json()
+    return check(dense(18, 2, 2), [*LEMMAS, OWN_CLAIM], algorithm=OWN_VARIANT, limits=SMALL_TASKS, **options).to_json()
 
 
 def test_the_report_does_not_depend_on_the_split():
@@ -32,7 +29,7 @@ def test_the_report_does_not_depend_on_the_split():
 
 def test_small_work_starts_no_process(monkeypatch):
     monkeypatch.setattr(loky, "ProcessPoolExecutor", None)
-    assert check(dense(16, 2, 2)).verdict == "holds"
+    assert check(dense(16, 2, 2), limits=SMALL_TASKS).verdict == "holds"
 
 
 def test_a_process_that_dies_is_an_error():

@@ -103,10 +103,10 @@ def test_the_control_is_not_refuted():
         assert check(instance, CONTROL.claim, algorithm=CONTROL.algorithm.with_parameters(eta=1)).verdict == "holds"
 
 
-def test_a_mixing_that_starves_an_action_proves_nothing():
+def test_a_mixing_that_starves_an_action_is_biased():
     def clipped(r):
         kept = maximum(r.vote - "0.3", 0)
         return kept / dot(kept, [1, 1])
 
     report = check(LOSING, algorithm=Exp4(mixing=clipped))
-    assert "holds" not in {result.verdict for result in report.claims.values()}
+    assert [report.claims[name].verdict for name in ("well-defined", "unbiased")] == ["fails"] * 2

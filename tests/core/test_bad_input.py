@@ -101,7 +101,6 @@ def test_bad_file(cli, tmp_path, name, content, message):
         ("--eta 1e999999999", "out of range"),
         ("--gamma 0.1", "gamma: exp4 has none"),
         ("--variant ix --gamma -1", "gamma: must not be negative"),
-        ("--variant ix --delta 0.1", "delta: ix has none"),
         ("--variant auer", "gamma: auer has no default"),
         ("--variant auer --gamma 2", "between 0 and 1"),
         ("--variant auer --gamma 0", "eta must be positive"),

@@ -6,7 +6,22 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from exp4_exact import FormulaError, InputError, Matrix, Number, Vector, dot, exp, log, maximum, minimum, number, sqrt
+from exp4_exact import (
+    FormulaError,
+    InputError,
+    Matrix,
+    Number,
+    Vector,
+    dot,
+    exp,
+    indicator,
+    log,
+    maximum,
+    minimum,
+    number,
+    sqrt,
+    where,
+)
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.graph import GRAPH, variable
 from exp4_exact.arithmetic.node import evaluate
@@ -26,7 +41,17 @@ REFUSED = [
     (lambda x: (x > 0) * x, "cannot branch"),
     (lambda x: all(Vector([x, 1]) > 0), "cannot branch"),
     (lambda x: 1 if Vector([x, 1]) > 0 else 2, "cannot branch"),
-    (lambda x: x != 0, "!="),
+    (lambda x: 1 if x != 0 else 2, "cannot branch"),
+    (lambda x: x > 0 & x, "brackets"),
+    (lambda x: (Vector([x, 1]) > 0) + (Vector([x, 1]) > 0), "not a number"),
+    (lambda x: 0.5**x, r"number\(0.5\)"),
+    (lambda x: Fraction(1, 3) ** Vector([x, 1]), "wrap the base"),
+    (lambda x: x + np.log(np.float32(2)), "looks rounded"),
+    (lambda x: x + np.float16(1 / 3), "looks rounded"),
+    (lambda x: x + EXACT.log(Fraction(2)), "found Enclosure"),
+    (lambda x: Vector([x, 1])[True], "whole number or a slice"),
+    (lambda x: dot("12", [x, 1]), "found one number"),
+    (lambda x: maximum(Matrix([[x, 1], [2, 3]])), "axis=0"),
     (math.exp, "use exp, log and sqrt from exp4_exact"),
     (math.log, "use exp, log and sqrt from exp4_exact"),
     (np.exp, "use exp, log and sqrt from exp4_exact"),
@@ -53,6 +78,17 @@ MEANT = [
     (lambda x: x**-1.5, "8/27"),
     (lambda x: (x * x) ** 0.25, "3/2"),
     (lambda x: 16**x, 512),
+    (lambda x: number(0.0625) ** x, "1/512"),
+    (lambda x: number(0) ** x, 0),
+    (lambda x: (x - x) ** 0, 1),
+    (lambda x: (-x) ** (4 * x - 6), Fraction(-9, 4) ** 3),
+    (lambda x: Matrix([[1, x], [3, 4]])[0, :].sum(), "13/4"),
+    (lambda x: Matrix([[1, x], [3, 4]])[:, 0].sum(), 4),
+    (lambda x: maximum(Matrix([[1, x], [3, 2]]), axis=0).sum(), "21/4"),
+    (lambda x: where(x > 2, x, log(-x)), "9/4"),
+    (lambda x: where((x < 0) & (log(-x) > 0), 1, 2), 2),
+    (lambda x: indicator((x >= "9/4") | (x != x)) + indicator(~(x > "9/4")) + indicator(x == 2), 2),
+    (lambda x: where(Vector([x, 1]) > 2, x, [5, 7]).sum(), "37/4"),
     (lambda x: exp(2 * log(sqrt(x))), "9/4"),
     (lambda x: maximum(x, 1, 2) - minimum(Vector([x, 3])), 0),
     (lambda x: minimum(Vector([x, 1]), 2).sum(), 3),

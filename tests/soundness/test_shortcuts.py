@@ -12,13 +12,13 @@ from small_checks import THREE, result_of
 from exp4_exact import Exp4, Instance, finite, log, maximum, minimum, number, sqrt
 from exp4_exact.progress import silent
 from proofs_numeric import check, enclose, history_claim, instance_claim, path_claim, step_claim
-from proofs_numeric.checker import exact_expectations, limits
-from proofs_numeric.checker.limits import Effort
+from proofs_numeric.checker import exact_expectations
+from proofs_numeric.checker.limits import Effort, Limits
+from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.running_sums import Totals
 from proofs_numeric.claims.rounds import Rounds
 from proofs_numeric.claims.scopes import Game
 from proofs_numeric.lemmas import potential, well_defined
-from proofs_numeric.workers import Workers
 
 
 def test_losses_that_are_read_are_not_shifted():
@@ -60,12 +60,12 @@ def test_a_rare_branch_is_not_cut_from_an_unbounded_expectation():
 
 
 @pytest.mark.parametrize("histories", [1, 2, 5])
-def test_a_check_that_gives_up_still_encloses(histories, monkeypatch):
+def test_a_check_that_gives_up_still_encloses(histories):
     instance = dense(5, 2, 2)
     full = check(instance)
-    monkeypatch.setattr(limits, "ON_REQUEST", histories)
-    monkeypatch.setattr(limits, "ESCALATION", histories)
-    part = check(instance, arithmetic="exact")
+    part = check(
+        instance, arithmetic="exact", max_paths=32, limits=Limits(on_request=histories, after_floats=histories)
+    )
     for wide, tight in [(part.regret, full.regret), (part.claims["potential"].slack, full.claims["potential"].slack)]:
         assert wide.lo < tight.lo < tight.hi < wide.hi + 1e-12
 
@@ -116,7 +116,7 @@ def test_a_sum_that_is_zero_wins_over_an_undefined_factor():
 
 def test_a_sample_of_every_path_proves_nothing():
     for claim in (potential, path_claim(lambda p: finite(1 / (p.sum(lambda r: r.X) - "1.7" - "1e-30")))):
-        assert result_of(THREE, claim, sample=100).verdict == "undecided"
+        assert result_of(THREE, claim, sample=100, max_paths=1, limits=Limits(without_a_walk=0)).verdict == "undecided"
 
 
 @pytest.mark.parametrize("options", [{}, {"arithmetic": "exact"}], ids=["batch", "exact"])
@@ -134,22 +134,22 @@ def test_a_move_that_changes_one_of_two_sums_is_not_null(options):
 
 @pytest.mark.parametrize("at_once", [1, 100])
 @pytest.mark.parametrize("widest", [1, 3, math.inf])
-def test_an_exact_start_and_a_finish_in_floats_count_each_history_once(widest, at_once, monkeypatch):
-    monkeypatch.setattr(exact_expectations, "AT_ONCE", at_once)
+def test_an_exact_start_and_a_finish_in_floats_count_each_history_once(widest, at_once):
+    options = Options(jobs=1, limits=Limits(at_once=at_once))
     instance = Instance([[1, "1/2"]] * 6, IDENTITY, eta="1/2")
     totals = Totals(Rounds.of(Exp4().rule_for(instance), instance))
     earned = totals.expectation(Game(totals.rounds).expect(lambda p: p.sum(lambda r: r.X)).node)
-    (value,) = exact_expectations.enclose_exactly(totals.rounds, [earned], 9, Effort(1000, silent, widest), Workers(1))
+    (value,) = exact_expectations.enclose_exactly(totals.rounds, [earned], 9, Effort(1000, silent, widest), options)
     assert float(value) == pytest.approx(6 - float(plain_walk(instance, Arb(100)).regret), abs=1e-11)
 
 
-def test_histories_that_wait_are_not_forgotten_when_floats_take_over(monkeypatch):
-    monkeypatch.setattr(exact_expectations, "AT_ONCE", 1)
+def test_histories_that_wait_are_not_forgotten_when_floats_take_over():
+    options = Options(jobs=1, limits=Limits(at_once=1))
     instance = Instance([[0, 0, 0]] * 4, [[[1, 0, 0], [0, 1, 0]], *[[[1, 0, 0], [0, "1/2", "1/2"]]] * 3], eta=1)
     totals = Totals(Rounds.of(Exp4().rule_for(instance), instance))
     spread = totals.expectation(Game(totals.rounds).expect(lambda p: p.sum(lambda r: r.Q[0] ** 2)).node)
     whole, part = (
-        exact_expectations.enclose_exactly(totals.rounds, [spread], 9, Effort(1000, silent, widest), Workers(1))[0]
+        exact_expectations.enclose_exactly(totals.rounds, [spread], 9, Effort(1000, silent, widest), options)[0]
         for widest in (math.inf, 2)
     )
     assert part.lo <= whole.lo <= whole.hi <= part.hi
@@ -169,13 +169,12 @@ def test_a_settled_site_does_not_hide_a_failure_by_a_hair():
     assert result_of(THREE, claim, arithmetic="exact").verdict == "fails"
 
 
-def test_the_earlier_of_two_near_ties_does_not_hide_the_later(monkeypatch):
+def test_the_earlier_of_two_near_ties_does_not_hide_the_later():
     instance = Instance([["1/3", Fraction(1, 3) + Fraction(1, 10**30)]], IDENTITY)
     result = result_of(instance, claim := step_claim(lambda r: r.X * r.Q[0] <= "1/6"))
     assert result.verdict == "fails"
     assert float(result.slack) == pytest.approx(-5e-31, abs=1e-40)
-    monkeypatch.setattr(limits, "ESCALATION", 0)
-    assert result_of(instance, claim).verdict == "undecided"
+    assert result_of(instance, claim, limits=Limits(after_floats=0)).verdict == "undecided"
 
 
 def test_a_constant_that_may_be_undefined_has_no_range():

@@ -1,12 +1,13 @@
 """Which histories occur, and what may be assumed of them."""
 
+import math
 from fractions import Fraction
 
 import pytest
 from made_instances import IDENTITY, dense
 from small_checks import THREE, result_of
 
-from exp4_exact import Exp4, Instance, maximum
+from exp4_exact import Exp4, FormulaError, Instance, indicator, maximum, number, sqrt
 from proofs_numeric import check, history_claim, instance_claim, path_claim, step_claim
 from proofs_numeric.lemmas import well_defined
 
@@ -24,18 +25,55 @@ def _starving(r):
     return [chance, 1 - chance]
 
 
+@pytest.mark.parametrize("options", [{}, {"arithmetic": "exact"}], ids=["batch", "exact"])
 @pytest.mark.parametrize(
-    "claim",
+    ("claim", "verdict", "count"),
     [
-        path_claim(lambda p: p.sum(lambda r: r.A) >= 1),
-        step_claim(lambda r: r.Q[0] + r.A >= ("1/2" if int(r.t) == 2 else 0)),
-        instance_claim(lambda g: g.regret >= 100),
+        (path_claim(lambda p: p.sum(lambda r: r.A) >= 1), "holds", 3),
+        (path_claim(lambda p: p.sum(lambda r: r.A) >= 2), "fails", 3),
+        (step_claim(lambda r: r.Q[0] + r.A >= ("1/2" if int(r.t) == 2 else 0)), "holds", 5),
+        (step_claim(lambda r: r.propensity > 0, slack=False), "holds", 5),
+        (instance_claim(lambda g: g.probability(lambda p: p.sum(lambda r: r.A) == 0) <= 0), "holds", 1),
     ],
-    ids=lambda claim: claim.scope,
 )
-def test_a_path_that_never_occurs_refutes_nothing(claim):
+def test_a_path_of_probability_0_is_no_path(claim, verdict, count, options):
     instance = Instance([[0, 0]] * 2, IDENTITY, eta=1)
-    assert result_of(instance, claim, algorithm=Exp4(mixing=_starving)).verdict == "undecided"
+    result = result_of(instance, claim, algorithm=Exp4(mixing=_starving), confirm=True, **options)
+    assert (result.verdict, result.count) == (verdict, count)
+
+
+def _pruned(r):
+    kept = maximum(r.vote - "1/4", 0)
+    return kept / kept.sum()
+
+
+@pytest.mark.parametrize("options", [{}, {"arithmetic": "exact"}], ids=["batch", "exact"])
+def test_paths_of_probability_0_do_not_count_towards_the_least_slack(options):
+    algorithm = Exp4(1, mixing=_pruned, estimator=lambda r: 1 - r.played * (1 - r.X) / (r.propensity + "1/10"))
+    claim = history_claim(lambda h: h.Q[1] >= "1/4")
+    result = result_of(Instance([[1, 0]] * 3, IDENTITY), claim, algorithm=algorithm, **options)
+    assert float(result.slack) == pytest.approx(1 / (1 + math.exp(1 / 0.6)) - 1 / 4)
+
+
+def test_pruning_works_with_the_books_estimator_on_a_deep_tree():
+    claim = history_claim(lambda h, i: h.expect(lambda r: r.L_hat[i]) == indicator(h.P[i] > 0) * (1 - h.x[i]))
+    report = check(dense(9, 2, 3, eta=1), claim, algorithm=Exp4(mixing=_pruned), confirm=True)
+    assert report.verdict == "holds"
+    assert 1 < report.paths < 2**9
+
+
+def test_a_probability_that_may_be_exactly_0_gives_no_verdict():
+    def on_the_edge(r):
+        chance = maximum(sqrt(2 + sqrt(3)) - (sqrt(6) + sqrt(2)) / 2, 0)
+        return [1 - chance, chance]
+
+    result = result_of(THREE, step_claim(lambda r: number(r.A) <= 0), algorithm=Exp4(mixing=on_the_edge))
+    assert (result.verdict, result.count) == ("undecided", None)
+
+
+def test_a_support_that_depends_on_the_history_cannot_be_listed():
+    with pytest.raises(FormulaError, match="indicator"):
+        check(THREE, history_claim(lambda h: h.k >= len(h.supported)), algorithm=Exp4(mixing=_pruned))
 
 
 def test_a_history_after_an_undefined_estimate_refutes_nothing():
