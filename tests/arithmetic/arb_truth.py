@@ -38,6 +38,13 @@ def of_end(end):
 def true(op, *args):
     if op == "div":
         return true("mul", args[0], true("reciprocal", args[1]))
+    if op == "defined":
+        return arb(args[0] is not None) if is_known(args[0]) else arb.nan()
+    if op == "where":
+        condition, if_positive, otherwise = args
+        if not is_known(condition):
+            return arb.nan()
+        return None if condition is None else if_positive if condition > 0 else otherwise
     defined = [x for x in args if x is not None]
     if op == "mul" and any(x.is_zero() for x in defined):
         return arb(0)
@@ -54,7 +61,18 @@ def true(op, *args):
         "add": lambda: x + y, "sub": lambda: x - y, "mul": lambda: x * y,
         "min": lambda: x if x <= y else y if y <= x else x.min(y),
         "max": lambda: x if x >= y else y if y >= x else x.max(y),
+        "pow": lambda: _power(x, y),
     }[op]()  # fmt: skip
+
+
+def _power(base, exponent):
+    if exponent.is_zero():
+        return arb(1)
+    if base.is_zero():
+        return arb(0) if exponent > 0 else None
+    if base < 0 and not exponent.is_integer():
+        return arb.nan() if exponent.contains_integer() else None
+    return base**exponent
 
 
 def is_known(truth):
