@@ -11,11 +11,13 @@ from proofs_numeric.claims.claim import Claim
 
 def confirmed(report: Report, claims: Sequence[Claim], rule: Rule, options: Options) -> Report:
     """It always looks at each witness. With the option `confirm` it also walks every path."""
-    from proofs_numeric.second_opinion import Finding, SecondOpinion  # Arb is slow to import.
+    from proofs_numeric.second_opinion import ReportedClaim, SecondOpinion  # Arb is slow to import.
 
     second = SecondOpinion(rule, report.instance, report.paths)
     findings = [
-        Finding(claim.name, claim.scope, claim.function, claim.ranges(rule), each.verdict, each.slack, each.witness)
+        ReportedClaim(
+            claim.name, claim.scope, claim.function, claim.ranges(rule), each.verdict, each.slack, each.witness
+        )
         for claim, each in zip(claims, report.claims.values(), strict=True)
     ]
     opinions = {finding.name: second.on_witness(finding) for finding in findings}

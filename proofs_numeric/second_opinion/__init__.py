@@ -6,7 +6,7 @@ at an exact tie or on a tower that Arb cannot follow; or raises `Disagreement`, 
 where its balls make the contradiction certain.
 """
 
-from proofs_numeric.second_opinion.findings import Finding, Opinion
+from proofs_numeric.second_opinion.reported import Opinion, ReportedClaim
 from proofs_numeric.second_opinion.reviewer import MOST_PATHS_CONFIRMED, SecondOpinion
 
-__all__ = ["MOST_PATHS_CONFIRMED", "Finding", "Opinion", "SecondOpinion"]
+__all__ = ["MOST_PATHS_CONFIRMED", "Opinion", "ReportedClaim", "SecondOpinion"]

@@ -13,13 +13,13 @@ from exp4_exact.progress import Progress, silent
 from exp4_exact.round import Rule
 from proofs_numeric.second_opinion.balls import Abstention, Ball, Balls, is_number
 from proofs_numeric.second_opinion.evaluation import Truth, can_be, is_sharp, shown
-from proofs_numeric.second_opinion.findings import CONFIRMED, Finding, Opinion, abstained
 from proofs_numeric.second_opinion.plain_tree import (
     NoDistribution,
     PlainGame,
     PlainTree,
     TooManyPaths,
 )
+from proofs_numeric.second_opinion.reported import CONFIRMED, Opinion, ReportedClaim, abstained
 from proofs_numeric.second_opinion.tally import Tally, abstaining_on_errors, walked
 from proofs_numeric.second_opinion.witness_replay import WitnessReplay, place_of_case
 
@@ -40,44 +40,44 @@ class SecondOpinion:
         self._rule, self._instance, self._paths, self._most_paths = rule, instance, paths, most_paths
         self._replays: dict[int, WitnessReplay] = {}
 
-    def on_witness(self, finding: Finding) -> Opinion:
+    def on_witness(self, claim: ReportedClaim) -> Opinion:
         """Whether the witness can occur, has the sides reported, and bears the verdict out."""
-        if (witness := finding.witness) is None:
+        if (witness := claim.witness) is None:
             return abstained("there is no witness")
         for bits in PRECISIONS:
             try:
                 with ctx.workprec(bits), abstaining_on_errors():
-                    if finding.scope == "instance":
+                    if claim.scope == "instance":
                         self._require_at_most(MOST_PATHS_FOR_A_WITNESS)
                     if bits not in self._replays:
                         self._replays[bits] = WitnessReplay(self._tree(WORK_ON_WITNESSES, MOST_PATHS_FOR_A_WITNESS))
-                    truth = self._replays[bits].truth_at(finding, witness)
+                    truth = self._replays[bits].truth_at(claim, witness)
             except Abstention as reason:
                 return abstained(str(reason))
-            if not _needs_more_bits(finding, truth):
+            if not _needs_more_bits(claim, truth):
                 break
-        return _opinion(finding, truth, witness.path)
+        return _opinion(claim, truth, witness.path)
 
     def on_every_path(
-        self, findings: Sequence[Finding], regret: Real, *, progress: Progress = silent
+        self, claims: Sequence[ReportedClaim], regret: Real, *, progress: Progress = silent
     ) -> dict[str, Opinion]:
         """Each claim's verdict and least slack, and beside them the regret and the number of paths."""
         opinions: dict[str, Opinion] = {}
         try:
             for bits in PRECISIONS:
                 with ctx.workprec(bits), abstaining_on_errors():
-                    walk = walked(self._whole_tree(), findings, self._paths or self._most_paths, progress)
+                    walk = walked(self._whole_tree(), claims, self._paths or self._most_paths, progress)
                     if self._paths not in (None, walk.paths):
                         raise Disagreement(f"the checker counts {self._paths:,} paths, and a plain walk {walk.paths:,}")
                     _require_same("the regret", regret, walk.regret)
-                    opinions |= {tally.finding.name: _opinion_of_tally(tally) for tally in walk.tallies}
-                findings = [each.finding for each in walk.tallies if _needs_more_bits(each.finding, each.truth)]
-                if not findings:
+                    opinions |= {tally.claim.name: _opinion_of_tally(tally) for tally in walk.tallies}
+                claims = [each.claim for each in walk.tallies if _needs_more_bits(each.claim, each.truth)]
+                if not claims:
                     break
         except Abstention as reason:
-            if isinstance(reason, NoDistribution) and any(finding.verdict == "holds" for finding in findings):
+            if isinstance(reason, NoDistribution) and any(claim.verdict == "holds" for claim in claims):
                 raise Disagreement(f"the checker says that a claim holds, but {reason}") from None
-            opinions |= {finding.name: abstained(str(reason)) for finding in findings}
+            opinions |= {claim.name: abstained(str(reason)) for claim in claims}
         return opinions
 
     def on_expectations(self, quantities: Callable[[Any], Any], values: Sequence[Real]) -> Opinion:
@@ -109,31 +109,31 @@ class SecondOpinion:
         return PlainTree(self._rule, self._instance, Balls(work), most_paths)
 
 
-def _needs_more_bits(finding: Finding, truth: Truth) -> bool:
+def _needs_more_bits(claim: ReportedClaim, truth: Truth) -> bool:
     """More bits do not help with a tie that the checker has found too."""
-    is_tie_expected = finding.verdict != "fails" and (finding.slack is None or can_be(finding.slack, Fraction(0)))
+    is_tie_expected = claim.verdict != "fails" and (claim.slack is None or can_be(claim.slack, Fraction(0)))
     return truth == "unknown" or (truth == "tie" and not is_tie_expected)
 
 
 def _opinion_of_tally(tally: Tally) -> Opinion:
-    finding = tally.finding
+    claim = tally.claim
     if tally.abstention is not None:
         return abstained(tally.abstention)
-    opinion = _opinion(finding, tally.truth, tally.seen.get(tally.truth, ()))
-    if finding.slack is not None and is_number(tally.least_slack):
-        _require_same(f"the least slack of {finding.name}", finding.slack, tally.least_slack)
+    opinion = _opinion(claim, tally.truth, tally.seen.get(tally.truth, ()))
+    if claim.slack is not None and is_number(tally.least_slack):
+        _require_same(f"the least slack of {claim.name}", claim.slack, tally.least_slack)
     return opinion
 
 
-def _opinion(finding: Finding, truth: Truth, actions: Sequence[int]) -> Opinion:
-    if finding.verdict == "undecided":
+def _opinion(claim: ReportedClaim, truth: Truth, actions: Sequence[int]) -> Opinion:
+    if claim.verdict == "undecided":
         return abstained("there is no verdict to confirm")
     if truth in _DOUBTS:
         return abstained(_DOUBTS[truth])
-    if truth == ("true" if finding.verdict == "holds" else "false"):
+    if truth == ("true" if claim.verdict == "holds" else "false"):
         return CONFIRMED
     place = f" {place_of_case(actions)}" if actions else ""
-    raise Disagreement(f"{finding.name}: the checker says that it {finding.verdict}, and Arb finds it {truth}{place}")
+    raise Disagreement(f"{claim.name}: the checker says that it {claim.verdict}, and Arb finds it {truth}{place}")
 
 
 def _require_same(what: str, reported: Real, ball: Ball) -> None:

@@ -11,15 +11,15 @@ from exp4_exact.errors import Disagreement
 from exp4_exact.progress import Progress
 from proofs_numeric.second_opinion.balls import Abstention, Ball, Balls
 from proofs_numeric.second_opinion.evaluation import Truth, decisive, evaluated
-from proofs_numeric.second_opinion.findings import Finding
 from proofs_numeric.second_opinion.plain_tree import PlainGame, PlainPath, PlainTree, chance_of
+from proofs_numeric.second_opinion.reported import ReportedClaim
 
 
 @dataclass
 class Tally:
     """One claim so far: the actions after which each truth was first seen, and the least slack of its relations."""
 
-    finding: Finding
+    claim: ReportedClaim
     seen: dict[Truth, tuple[int, ...]] = field(default_factory=dict)
     least_slack: Ball = None
     has_slack: bool = False
@@ -27,11 +27,11 @@ class Tally:
 
     @property
     def truth(self) -> Truth:
-        return decisive(self.seen, self.finding.verdict)
+        return decisive(self.seen, self.claim.verdict)
 
     def add(self, subject: Any, actions: tuple[int, ...], balls: Balls) -> None:
-        for indices in product(*self.finding.index_ranges):
-            for statement in evaluated(self.finding.function(subject, *indices), balls):
+        for indices in product(*self.claim.index_ranges):
+            for statement in evaluated(self.claim.function(subject, *indices), balls):
                 self.seen.setdefault(statement.truth, actions)
                 if statement.has_slack:
                     least = self.least_slack if self.has_slack else statement.slack
@@ -45,12 +45,12 @@ class Walked:
     regret: Ball
 
 
-def walked(tree: PlainTree, findings: Sequence[Finding], expected_paths: int, progress: Progress) -> Walked:
-    tallies, paths, regret = [Tally(finding) for finding in findings], 0, tree.concrete(Fraction(0))
+def walked(tree: PlainTree, claims: Sequence[ReportedClaim], expected_paths: int, progress: Progress) -> Walked:
+    tallies, paths, regret = [Tally(claim) for claim in claims], 0, tree.concrete(Fraction(0))
 
     def visit(scope: str, subject: Any, actions: tuple[int, ...]) -> None:
         for tally in tallies:
-            if tally.finding.scope == scope and tally.abstention is None:
+            if tally.claim.scope == scope and tally.abstention is None:
                 try:
                     with abstaining_on_errors():
                         tally.add(subject, actions, tree.balls)

@@ -5,7 +5,6 @@ from typing import Any
 
 from exp4_exact.errors import Disagreement
 from proofs_numeric.second_opinion.evaluation import Truth, can_be, decisive, evaluated, exceeds, shown
-from proofs_numeric.second_opinion.findings import Finding, ReportedCase
 from proofs_numeric.second_opinion.plain_tree import (
     PlainGame,
     PlainHistory,
@@ -13,6 +12,7 @@ from proofs_numeric.second_opinion.plain_tree import (
     PlainStep,
     PlainTree,
 )
+from proofs_numeric.second_opinion.reported import ReportedCase, ReportedClaim
 
 
 class WitnessReplay:
@@ -22,9 +22,9 @@ class WitnessReplay:
         self._tree, self._game = tree, PlainGame(tree)
         self._histories: dict[PlainStep | None, PlainHistory] = {}
 
-    def truth_at(self, finding: Finding, witness: ReportedCase) -> Truth:
+    def truth_at(self, claim: ReportedClaim, witness: ReportedCase) -> Truth:
         """For `fails`, that of the statement reported; else that of all that the claim says at this case."""
-        returned = finding.function(self._subject(finding, witness.path), *witness.indices.values())
+        returned = claim.function(self._subject(claim, witness.path), *witness.indices.values())
         statements = list(evaluated(returned, self._tree.balls))
         matching = [
             each
@@ -34,32 +34,30 @@ class WitnessReplay:
         if not matching:
             found = "; ".join(f"{shown(each.lhs)} {each.kind} {shown(each.rhs)}" for each in statements[:3])
             raise Disagreement(
-                f"{finding.name}: {place_of_case(witness.path)} the checker has {witness.lhs} {witness.relation} "
+                f"{claim.name}: {place_of_case(witness.path)} the checker has {witness.lhs} {witness.relation} "
                 f"{witness.rhs}, and Arb has {found}"
             )
         for each in statements:
-            if finding.slack is not None and each.has_slack and exceeds(finding.slack, each.slack):
+            if claim.slack is not None and each.has_slack and exceeds(claim.slack, each.slack):
                 raise Disagreement(
-                    f"{finding.name}: the checker's least slack is {finding.slack}, "
+                    f"{claim.name}: the checker's least slack is {claim.slack}, "
                     f"and {place_of_case(witness.path)} Arb finds {shown(each.slack)}"
                 )
-        return decisive(
-            [each.truth for each in (matching if finding.verdict == "fails" else statements)], finding.verdict
-        )
+        return decisive([each.truth for each in (matching if claim.verdict == "fails" else statements)], claim.verdict)
 
-    def _subject(self, finding: Finding, actions: Sequence[int]) -> Any:
+    def _subject(self, claim: ReportedClaim, actions: Sequence[int]) -> Any:
         steps: list[PlainStep] = []
         for action in actions:
             if not (history := self._history(steps)).is_possible(action):
                 raise Disagreement(
-                    f"{finding.name}: the witness cannot occur: {place_of_case(actions)} the probability is 0"
+                    f"{claim.name}: the witness cannot occur: {place_of_case(actions)} the probability is 0"
                 )
             steps.append(history.step(action))
-        if finding.scope == "history":
+        if claim.scope == "history":
             return self._history(steps)
-        if finding.scope == "step":
+        if claim.scope == "step":
             return steps[-1]
-        return PlainPath(self._tree, steps) if finding.scope == "path" else self._game
+        return PlainPath(self._tree, steps) if claim.scope == "path" else self._game
 
     def _history(self, steps: Sequence[PlainStep]) -> PlainHistory:
         if (last := steps[-1] if steps else None) not in self._histories:

@@ -2,7 +2,7 @@
 
 from exp4_exact import Exp4
 from proofs_numeric.claims.claim import EXPERT_NAMES
-from proofs_numeric.second_opinion import Finding, SecondOpinion
+from proofs_numeric.second_opinion import ReportedClaim, SecondOpinion
 
 
 def opinion_on(report, algorithm, **options):
@@ -12,6 +12,6 @@ def opinion_on(report, algorithm, **options):
 def findings_of(report, claims):
     def finding(claim, result):
         ranges = [range(report.instance.M if name in EXPERT_NAMES else report.instance.k) for name in claim.index_names]
-        return Finding(claim.name, claim.scope, claim.function, ranges, result.verdict, result.slack, result.witness)
+        return ReportedClaim(claim.name, claim.scope, claim.function, ranges, result.verdict, result.slack, result.witness)
 
     return [finding(claim, report.claims[claim.name]) for claim in claims]

@@ -23,7 +23,7 @@ class ReportedCase(Protocol):
 
 
 @dataclass(frozen=True)
-class Finding:
+class ReportedClaim:
     """A claim, and what the checker says of it. `index_ranges` has a range for each index that the function takes."""
 
     name: str
