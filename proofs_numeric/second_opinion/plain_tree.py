@@ -34,6 +34,7 @@ class PlainTree:
         self.rule, self.n, self.balls, self._most_paths = replace(rule), instance.n, balls, most_paths
         if "normalise" in rule.variant.departs:  # It gets its weights as promised, whatever has been proved of it.
             vars(self.rule)["ignores_scale"] = False
+        self.is_incomplete = False
         self.rewards = tuple(map(self._vector, instance.rewards))
         distinct = {id(advice): advice for advice in instance.advice}
         matrices = {key: Matrix(map(self._vector, advice)) for key, advice in distinct.items()}
@@ -55,7 +56,10 @@ class PlainTree:
         return PlainHistory(self, 1, first.with_numbers(map(self.concrete, first.numbers())))
 
     def walk(self) -> Iterator[tuple[tuple[PlainStep, ...], PlainHistory | PlainPath]]:
-        """Every history and every path of positive probability, in path order, with the steps that lead to it."""
+        """Every history and every path of positive probability, in path order, with the steps that lead to it.
+
+        It leaves out what follows a probability that Arb cannot tell from 0, and says so in `is_incomplete`.
+        """
         waiting: list[tuple[PlainStep, ...]] = [()]
         paths = 0
         while waiting:
@@ -67,7 +71,9 @@ class PlainTree:
             history = self.history_after(steps)
             history.require_distribution()
             yield steps, history
-            waiting += [(*steps, history.step(i)) for i in reversed(history.supported)]
+            sides = [side_of(history.chance_of(i)) for i in history.actions]
+            self.is_incomplete |= None in sides
+            waiting += [(*steps, history.step(i)) for i in reversed(history.actions) if sides[i] == 1]
 
     @cached_property
     def expert_rewards(self) -> Vector:
@@ -86,11 +92,11 @@ class _Supporting(Round):
         return tuple(i for i in self.actions if self.is_possible(i))
 
     def is_possible(self, action: int) -> bool:
-        if (side := side_of(self._probability(action))) is None:
+        if (side := side_of(self.chance_of(action))) is None:
             raise Abstention(f"Arb cannot tell a probability from 0 in round {int(self.t)}")
         return side == 1
 
-    def _probability(self, action: int) -> Ball:
+    def chance_of(self, action: int) -> Ball:
         if (probability := self._tree.value(self.P[action])) is None or side_of(probability) == -1:
             raise NoDistribution(f"a probability is negative or undefined in round {int(self.t)}")
         return probability
@@ -114,7 +120,7 @@ class PlainHistory(_Supporting):
             raise NoDistribution(f"the probabilities do not sum to 1 in round {int(self.t)}")
 
     def expect(self, quantity: Callable[[PlainStep], Any]) -> Any:
-        steps = [self.step(i) for i in self.actions if side_of(self._probability(i)) != 0]
+        steps = [self.step(i) for i in self.actions if side_of(self.chance_of(i)) != 0]
         return reduce(add, (r.propensity * self._tree.concrete(quantity(r)) for r in steps))
 
     def probability(self, event: Callable[[PlainStep], Any]) -> Any:
@@ -174,7 +180,11 @@ class PlainPath(_PlainFacts):
 class PlainGame(_PlainFacts):
     def expect(self, quantity: Callable[[PlainPath], Any]) -> Any:
         paths = ((steps, path) for steps, path in self._tree.walk() if isinstance(path, PlainPath))
-        return reduce(add, (chance_of(steps) * self._tree.concrete(quantity(path)) for steps, path in paths))
+        terms = (path_probability(steps) * self._tree.concrete(quantity(path)) for steps, path in paths)
+        total = sum(terms)
+        if self._tree.is_incomplete:
+            raise Abstention("Arb cannot tell some probabilities from 0")
+        return total
 
     def probability(self, event: Callable[[PlainPath], Any]) -> Any:
         return self.expect(lambda path: indicator(event(path)))
@@ -184,5 +194,5 @@ class PlainGame(_PlainFacts):
         return self.expect(lambda path: path.regret)
 
 
-def chance_of(steps: Sequence[PlainStep]) -> Number:
+def path_probability(steps: Sequence[PlainStep]) -> Number:
     return reduce(mul, (r.propensity for r in steps))

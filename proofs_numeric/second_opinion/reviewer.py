@@ -26,8 +26,8 @@ from proofs_numeric.second_opinion.witness_replay import WitnessReplay, place_of
 PRECISIONS = (512, 4096)  # Python's own cost hides that of fewer bits.
 MOST_PATHS_CONFIRMED = 2**14
 MOST_PATHS_FOR_A_WITNESS = 64  # A claim about the instance has the whole tree for its witness.
-# In sums and products, of which about 400,000 take a second.
-WORK_ON_WITNESSES, WORK_ON_A_WALK = 300_000, 50_000_000
+# In sums and products, of which about 100,000 take a second.
+WORK_ON_WITNESSES, WORK_ON_A_WALK = 300_000, 30_000_000
 LEAST_WORK_PER_ENTRY = 4  # Of the advice, in a round.
 
 _DOUBTS = {"tie": "the two sides agree as far as Arb can see", "unknown": "Arb cannot follow numbers of this size"}
@@ -67,7 +67,7 @@ class SecondOpinion:
             for bits in PRECISIONS:
                 with ctx.workprec(bits), abstaining_on_errors():
                     walk = walked(self._whole_tree(), claims, self._paths or self._most_paths, progress)
-                    if self._paths not in (None, walk.paths):
+                    if None not in (self._paths, walk.paths) and self._paths != walk.paths:
                         raise Disagreement(f"the checker counts {self._paths:,} paths, and a plain walk {walk.paths:,}")
                     _require_same("the regret", regret, walk.regret)
                     opinions |= {tally.claim.name: _opinion_of_tally(tally) for tally in walk.tallies}

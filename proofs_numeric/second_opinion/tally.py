@@ -9,9 +9,9 @@ from typing import Any
 
 from exp4_exact.errors import Disagreement
 from exp4_exact.progress import Progress
-from proofs_numeric.second_opinion.balls import Abstention, Ball, Balls
+from proofs_numeric.second_opinion.balls import NOT_KNOWN, Abstention, Ball, Balls
 from proofs_numeric.second_opinion.evaluation import Truth, decisive, evaluated
-from proofs_numeric.second_opinion.plain_tree import PlainGame, PlainPath, PlainTree, chance_of
+from proofs_numeric.second_opinion.plain_tree import PlainGame, PlainPath, PlainTree, path_probability
 from proofs_numeric.second_opinion.reported import ReportedClaim
 
 
@@ -41,7 +41,7 @@ class Tally:
 @dataclass(frozen=True)
 class Walked:
     tallies: list[Tally]
-    paths: int
+    paths: int | None
     regret: Ball
 
 
@@ -63,13 +63,19 @@ def walked(tree: PlainTree, claims: Sequence[ReportedClaim], expected_paths: int
             visit("step", steps[-1], actions)
         if isinstance(subject, PlainPath):
             visit("path", subject, actions)
-            paths, regret = paths + 1, regret + chance_of(steps) * subject.regret
+            paths, regret = paths + 1, regret + path_probability(steps) * subject.regret
             progress("Confirming", min(paths / expected_paths, 1))
         else:
             visit("history", subject, actions)
     game = PlainGame(tree)
-    game.regret = regret
+    if not tree.is_incomplete:
+        game.regret = regret
     visit("instance", game, ())
+    if tree.is_incomplete:  # What was found false is still false, but nothing else is known.
+        for tally in tallies:
+            tally.seen.setdefault("unknown", ())
+            tally.least_slack = NOT_KNOWN
+        return Walked(tallies, None, NOT_KNOWN)
     return Walked(tallies, paths, tree.value(regret))
 
 

@@ -38,7 +38,9 @@ class WitnessReplay:
                 f"{witness.rhs}, and Arb has {found}"
             )
         for each in statements:
-            if claim.slack is not None and each.has_slack and exceeds(claim.slack, each.slack):
+            # The least slack is undefined if any case's is, and then says nothing of this one.
+            is_above = claim.slack is not None and not can_be(claim.slack, None) and exceeds(claim.slack, each.slack)
+            if each.has_slack and is_above:
                 raise Disagreement(
                     f"{claim.name}: the checker's least slack is {claim.slack}, "
                     f"and {place_of_case(witness.path)} Arb finds {shown(each.slack)}"

@@ -1,7 +1,6 @@
 """Putting a finished report to the second opinion."""
 
 from exp4_exact import Exp4
-from proofs_numeric.claims.claim import EXPERT_NAMES
 from proofs_numeric.second_opinion import ReportedClaim, SecondOpinion
 
 
@@ -11,7 +10,9 @@ def opinion_on(report, algorithm, **options):
 
 def findings_of(report, claims):
     def finding(claim, result):
-        ranges = [range(report.instance.M if name in EXPERT_NAMES else report.instance.k) for name in claim.index_names]
-        return ReportedClaim(claim.name, claim.scope, claim.function, ranges, result.verdict, result.slack, result.witness)
+        ranges = claim.ranges(report.instance)
+        return ReportedClaim(
+            claim.name, claim.scope, claim.function, ranges, result.verdict, result.slack, result.witness
+        )
 
     return [finding(claim, report.claims[claim.name]) for claim in claims]

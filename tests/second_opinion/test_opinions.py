@@ -156,6 +156,18 @@ def test_it_abstains_on_towers_and_past_its_limits():
     assert "10 paths" in uncounted.on_every_path(findings, report.regret)["potential"].reason
 
 
+def test_beside_a_tower_a_false_case_is_still_found():
+    claim = path_claim(lambda path: path.sum(lambda r: r.A) <= 3)
+    second, (finding,), report = asked(Instance([[0, 0]] * 9, [[1, 0], [0, 1]], eta=9), (claim,))
+    with pytest.raises(Disagreement, match="says that it holds"):
+        second.on_every_path([replace(finding, verdict="holds")], report.regret)
+
+
+def test_a_claim_may_be_false_on_one_path_and_undefined_on_another():
+    report = check(THREE, path_claim(lambda path: 1 / path.sum(lambda r: r.X) >= 1), confirm=True)
+    assert [(each.verdict, each.second_opinion.status) for each in report.claims.values()] == [("fails", "confirmed")]
+
+
 def test_a_function_that_fails_on_concrete_numbers_shows_nothing():
     second, finding, report = tampered(function=lambda path, m: 1 / 0)
     assert "ZeroDivisionError" in second.on_witness(finding).reason
