@@ -1,4 +1,4 @@
-"""What an audit can find, and the usual cure for each."""
+"""What an audit can find."""
 
 from __future__ import annotations
 
@@ -25,21 +25,32 @@ class Kind(StrEnum):
     OTHER_VARIANT = "other variant"
     WRONG_DISTRIBUTION = "wrong distribution"
     EXCEPTION = "exception"
+    STALE_PROPENSITY = "stale propensity"
+    NEVER_LEARNS = "never learns"
+    REVERSED_SIGN = "reversed sign"
+    UNIFORM_FALLBACK = "uniform fallback"
 
 
-CURES = {
-    Kind.OVERFLOW: "Keep log weights, and subtract their maximum before calling exp.",
-    Kind.LOST_WEIGHT: "Keep log weights or cumulative losses, so that a weight that underflows can come back.",
-    Kind.ZERO_OVER_ZERO: "Divide only by the played action's probability, and give every other action no estimate.",
-    Kind.WRONG_PROPENSITY: "Divide by the played action's whole probability, P_A = Σ_m Q_m E_mA.",
-    Kind.NOT_A_DISTRIBUTION: "Normalise the weights, and mix as (1 − γ) Σ_m Q_m E_mi + γ/k for every action.",
-    Kind.WRONG_UPDATE: "Multiply each weight by exp(η X̃_m); check η, the sign, and that X is a reward and not a loss.",
-    Kind.HIDDEN_FLOOR: "Remove the clip or the ε, which biases the estimates; ix and auer are floors with a proof.",
-    Kind.WRONG_SAMPLER: "Draw one uniform number a round, and compare it with the cumulative sums of P.",
-    Kind.OTHER_VARIANT: "If that variant is the one you meant, state it; if not, check the estimator and the mixing.",
-    Kind.WRONG_DISTRIBUTION: "Start from equal weights, use P_i = Σ_m Q_m E_mi, and log P before each update.",
-    Kind.EXCEPTION: "Run the reproduction under a debugger; valid advice and rewards should never raise.",
+# The kinds that an update causes, and a later record shows.
+OF_AN_UPDATE = set(Kind) - {
+    Kind.NOT_A_DISTRIBUTION,
+    Kind.WRONG_SAMPLER,
+    Kind.WRONG_DISTRIBUTION,
+    Kind.EXCEPTION,
+    Kind.LOST_WEIGHT,
+    Kind.UNIFORM_FALLBACK,
 }
+LEAST_DIGITS, MOST_DIGITS = 3, 17
+FEW_ZEROS = 4
+
+
+@dataclass(frozen=True)
+class ErrorPoint:
+    """A logged probability's distance from the replay's, and the most that was allowed, both relative."""
+
+    round: int
+    error: float
+    allowance: float
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,7 @@ class Reproduction:
     @property
     def probability(self) -> str:
         exponent = math.floor(self.log10_probability)
-        if exponent >= -4:
+        if exponent >= -FEW_ZEROS:
             return f"{10**self.log10_probability:.3g}"
         return f"{math.floor(10 ** (self.log10_probability - exponent + 1)) / 10}e{exponent}"
 
@@ -69,7 +80,11 @@ class Reproduction:
 
 @dataclass(frozen=True)
 class Finding:
-    """`entry` names the probability, such as "p[1]", that was `logged` where `exact` was due."""
+    """`entry` names the probability, such as "p[1]", that was `logged` where `exact` was due.
+
+    `round` and `line` are those of the first wrong record, and `update_round` is the round whose update came last
+    before it. `series` has the errors of the run that shows it.
+    """
 
     kind: Kind
     round: int
@@ -78,17 +93,27 @@ class Finding:
     logged: float | None = None
     exact: tuple[float, float] | None = None
     reproduction: Reproduction | None = None
+    update_round: int | None = None
+    line: int | None = None
+    cure: str = ""
+    series: tuple[ErrorPoint, ...] = field(default=(), repr=False)
 
     @property
-    def cure(self) -> str:
-        return CURES[self.kind]
+    def place(self) -> str:
+        line = "" if self.line is None else f" (line {self.line:,})"
+        update = "" if self.update_round is None else f", after the update of round {self.update_round:,}"
+        return f"in round {self.round:,}{line}{update}"
 
     @property
     def evidence(self) -> str:
         if self.exact is None:
             return self.detail
         lo, hi = self.exact
-        digits = min(max(round(math.log10(hi / (hi - lo))) + 2, 3), 17) if math.inf > hi > lo else 17
+        digits = (
+            min(max(round(math.log10(hi / (hi - lo))) + 2, LEAST_DIGITS), MOST_DIGITS)
+            if math.inf > hi > lo
+            else MOST_DIGITS
+        )
         exact = f"{(lo + hi) / 2:.{digits}g} ± {(hi - lo) / 2:.1g}" if lo > 0 else f"below {hi:.2g}"
         exact = f"from {lo:.2g} to {hi:.2g}" if 0 < 2 * lo < hi else exact
         compared = f"{self.entry} is logged as {self.logged!r}, and should be {exact}"
@@ -97,6 +122,8 @@ class Finding:
     def to_json(self) -> dict[str, Any]:
         result = {
             "round": self.round,
+            "update_round": self.update_round,
+            "line": self.line,
             "kind": str(self.kind),
             "entry": self.entry,
             "logged": None if self.logged is None else repr(self.logged),

@@ -9,6 +9,7 @@ from float_bandits import Bandit, logged, made, stated
 
 from exp4_exact import Exp4, sqrt
 from proofs_numeric.audit import audit_log
+from proofs_numeric.audit.logs.layout import LogLayout
 from proofs_numeric.audit.logs.log_reader import Log
 from proofs_numeric.audit.replay.sampler_bets import SamplerTest
 
@@ -129,7 +130,7 @@ def test_each_bet_on_the_sampler_is_fair():
     """Ville's inequality needs an expected capital of at most 1."""
     P, expected = [0.7, 0.2999, 0.0001], 0
     for action, p in enumerate(P):
-        block = next(Log([{"action": action, "reward": 1, "p": P}], 17, first_action=0).blocks())
+        block = next(Log([(1, {"action": action, "reward": 1, "p": P})], LogLayout(), 17, first_action=0).blocks())
         test = SamplerTest(3)
         test.passes(block, block.bounds[:, :3])
         expected += p * np.exp(test._log_capital)

@@ -37,7 +37,7 @@ def fault(records, algorithm, **options):
         (bandits.GammaTimesK, "not a distribution", {}),
         (bandits.FloorForOne, "not a distribution", {}),
         (bandits.AddsExponential, "wrong update", {}),
-        (bandits.FlippedSign, "wrong update", {}),
+        (bandits.FlippedSign, "reversed sign", {}),
         (bandits.SwapsLossAndReward, "wrong update", {}),
         (DoubledFrom, "wrong update", {}),
         (bandits.ClippedP, "hidden floor", RARE),

@@ -48,6 +48,8 @@ def numpy_scalars(values):
 
 FORMS = {
     "json": lines,
+    "json array": json.dumps,
+    "json array, indented": lambda rs: json.dumps(rs, indent=2),
     "json, BOM, CRLF and blank lines": lambda rs: "\ufeff\r\n" + lines(rs).replace("\n", "\r\n \r\n"),
     "json, numbers as strings": lambda rs: lines(
         rs, lambda r: {k: np.array(v).astype(str).tolist() for k, v in r.items()}
@@ -188,7 +190,7 @@ def test_a_malformed_record_names_its_line_even_after_a_fault(line, cause, log, 
         ("round,action,reward,p\n1,0,1,0.5\n3,0,1,0.5\n", "line 3: round 3 is out of turn"),
         ("action,reward,p\n0,1,0.5\n2,1,0.5\n", "line 3: there is no action 2"),
         ("action,reward,p\n0,1,0.001\n", "k and M may be from 2 to 256"),
-        (json.dumps(GOOD), "this is a JSON array"),
+        (json.dumps([GOOD[0], 3]), "entry 2 of the array is not a JSON object"),
         (lines(GOOD).encode("utf-16"), "not UTF-8"),
     ],
     ids=lambda text: repr(text[-24:]),

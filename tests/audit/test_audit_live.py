@@ -27,7 +27,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
         (bandits.GammaTimesK, "not a distribution", 1),
         (bandits.FloorForOne, "not a distribution", 1),
         (bandits.AddsExponential, "wrong update", 2),
-        (bandits.FlippedSign, "wrong update", 2),
+        (bandits.FlippedSign, "reversed sign", 2),
         (bandits.SwapsLossAndReward, "wrong update", 2),
         (DoubledFrom, "wrong update", 2),
         (made(DoubledFrom, start=1001, dtype=np.float32), "wrong update", 1003),
@@ -73,7 +73,7 @@ def test_assert_matches_takes_the_variants_defaults_and_explains_a_failure(tmp_p
 
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     assert_matches(Tuned, Exp4(), n=50)
-    with pytest.raises(AssertionError, match=r"(?s)η = 0\.100100.*wrong update in round 2.*saved as"):
+    with pytest.raises(AssertionError, match=r"(?s)η = 0\.1001\..*wrong update in round 2.*saved as"):
         assert_matches(made(eta=0.1001), Exp4(0.1), n=50)
     with pytest.raises(AssertionError):
         assert_matches(Bandit, Exp4(), n=50)

@@ -1,79 +1,114 @@
 """The models that a log may be held against: each dtype, numbering of the actions and fit of the parameters."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import islice, product
 from operator import add
 
 import numpy as np
 
-from exp4_exact import Exp4, InputError
+from exp4_exact import InputError
+from exp4_exact.progress import silent
+from proofs_numeric.audit.diagnosis.identification import RuleSearch
 from proofs_numeric.audit.diagnosis.parameter_fit import fitted
+from proofs_numeric.audit.diagnosis.rule_family import FamilyMember
 from proofs_numeric.audit.logs.log_reader import Log
 from proofs_numeric.audit.logs.round_block import RoundBlock, first
 from proofs_numeric.audit.replay.allowance import DOUBLE, SINGLE, Rounding
+from proofs_numeric.audit.replay.interval_replay import shows_start
 from proofs_numeric.audit.replay.log_replay import LogReplay
-from proofs_numeric.audit.replay.model import Model, models
+from proofs_numeric.audit.replay.model import Model, StatedAlgorithm, models
 
 MOST_FITTED_BLOCKS = 16
 FLOAT32_DIGITS = 9  # No more are needed to print a float32, so no more can show that a number is one.
+FEW_VALUES = 3  # So few probabilities, such as 0.5 throughout, may all be float32s by chance.
+FAR_LONGER = 2
+LEAST_START = 1e-12
 
 
 def likely_roundings(log: Log) -> list[Rounding]:
     """What the logged probabilities suggest, the likeliest first."""
-    log.head()
-    if log.precision.digits <= FLOAT32_DIGITS:
+    head = sound_rounds(log.head())
+    is_constant = log.precision.may_be_float32 and len(np.unique(head.logged[np.isfinite(head.slack)])) <= FEW_VALUES
+    if log.precision.digits <= FLOAT32_DIGITS or is_constant:
         return [DOUBLE, SINGLE]
     return [SINGLE if log.precision.may_be_float32 else DOUBLE]
 
 
+def sound_rounds(block: RoundBlock) -> RoundBlock:
+    """The rounds before the first that is wrong whatever the algorithm."""
+    return block[: first(block.is_broken)]
+
+
 class CandidateModels:
-    """Trying a reading sets the log's `first_action` to suit it."""
+    """Trying a model sets the log's `first_action` to suit it."""
 
-    def __init__(self, log: Log, n: int | None, roundings: Sequence[Rounding]):
-        self._log, self._n, self.roundings = log, n, roundings
+    def __init__(self, log: Log, roundings: Sequence[Rounding]):
+        self._log, self.roundings = log, roundings
 
-    def best(self, algorithm: Exp4, fit: bool) -> LogReplay:
-        """The first reading that matches, or else the one that matches longest."""
+    def best(self, stated: StatedAlgorithm, guess: FamilyMember | None = None) -> LogReplay:
+        """The first model that matches, or else the one that matches longest. `guess` has likely first weights."""
         tried = []
-        for model in self.of(algorithm, fit):
-            log_replay = LogReplay(model, self._log.blocks())
-            if log_replay.reach == np.inf:
-                return log_replay
-            tried.append((log_replay, self._log.first_action))
-        # A coarser dtype always lasts a little longer; it is the better reading only if it lasts far longer.
-        best, self._log.first_action = max(
-            tried, key=lambda each: (each[0].reach + 1) * (2 if each[0].model.rounding == self.roundings[0] else 1)
-        )
-        if best.model.rounding == SINGLE:  # That settles it, and other algorithms need not be tried in float64.
+        for model in self._models(replace(stated, n=self._horizon(stated)), guess):
+            replay = LogReplay(model, self._log.blocks())
+            if replay.reach == np.inf:
+                return replay
+            tried.append((replay, self._log.first_action))
+
+        def merit(replay: LogReplay) -> float:
+            """More lenient rounding always lasts a little longer, so it counts only if it lasts far longer."""
+            return (replay.summary.rounds + 1) * (FAR_LONGER if replay.model.rounding == self.roundings[0] else 1)
+
+        best, self._log.first_action = max(tried, key=lambda each: merit(each[0]))
+        if best.model.rounding.dtype == SINGLE.dtype:  # That settles it for any other algorithm.
             self.roundings = [SINGLE]
         return best
 
-    def of(self, algorithm: Exp4, fit: bool, all_of: int = 0) -> Iterator[Model]:
-        """A fit is given up once it cannot explain `all_of` the first so many rounds."""
-        log, n = self._log, self._horizon(algorithm, fit)
+    def _models(self, stated: StatedAlgorithm, guess: FamilyMember | None) -> Iterator[Model]:
+        log, lenient = self._log, []
         for rounding, first_action in product(self.roundings, log.possible_first_actions):
             log.first_action = first_action
-            for model in models(algorithm, log.shape, n, rounding, fit=fit):
-                found, explains = self._fitted(model, all_of)
+            for model in models(stated, log, rounding):
+                if stated.fit_prior and not shows_start(model, log.head()):
+                    model = self._with_start(model, guess or self._guessed_start(model))
+                found, explains = self._fitted(model)
                 yield found
                 if model.fitted and (explains or found.is_pinned(*model.fitted)):
-                    yield found.with_parameters(**found.bounds)
+                    yield (found := found.with_parameters(**found.bounds))
+                if model.rule.stores_weights and not model.formulas.is_additive:
+                    lenient.append((replace(found, rounding=replace(rounding, is_rescaled=False)), first_action))
+        for model, log.first_action in lenient:
+            yield model
 
-    def _horizon(self, algorithm: Exp4, fit: bool) -> int | None:
+    def _horizon(self, stated: StatedAlgorithm) -> int | None:
         """Counting the rounds takes a pass over the log, so it is done only for a formula that uses n."""
         try:
-            next(models(algorithm, self._log.shape, self._n, self.roundings[0], fit=fit)).formulas.losses(0)
+            formulas = next(models(stated, self._log, self.roundings[0])).formulas
+            _ = formulas.distribution
         except InputError:
-            return self._n or self._log.rounds
-        return self._n
+            return stated.n or self._log.rounds
+        return stated.n
 
-    def _fitted(self, model: Model, all_of: int) -> tuple[Model, bool]:
-        found, explains = fitted(model, _sound(head := self._log.head()), all_of=all_of)
+    def _guessed_start(self, model: Model) -> FamilyMember:
+        """The search for a rule is better at finding its way from afar than the fit is."""
+        opening = sound_rounds(next(model.timed([self._log.head()]))).take(slice(None))
+        search = RuleSearch(opening, model.rule.k, self.roundings[-1], model.timing, silent)
+        return search.explaining(1) or (search.nearest.member if search.nearest else FamilyMember())
+
+    @staticmethod
+    def _with_start(model: Model, guess: FamilyMember) -> Model:
+        """The first weights become parameters, in units of the heaviest."""
+        log_prior = model.formulas.log_prior
+        weights = guess.first_weights(model.rule.M) / (1 if log_prior is None else np.exp(log_prior))
+        start = {f"start {m}": max(float(weight), LEAST_START) for m, weight in enumerate(weights / weights.max())}
+        free = tuple(name for m, name in enumerate(start) if m != weights.argmax())
+        return replace(model.with_parameters(**{name: (x, x) for name, x in start.items()}), fitted=model.fitted + free)
+
+    def _fitted(self, model: Model) -> tuple[Model, bool]:
+        if not model.fitted:
+            return model, True
+        found, explains = fitted(model, sound_rounds(next(model.timed([head := self._log.head()]))))
         if explains and not found.is_pinned("eta") and len(head) == self._log.block_rounds:
-            return fitted(model, _sound(reduce(add, islice(self._log.blocks(), MOST_FITTED_BLOCKS))), all_of=all_of)
+            return fitted(model, sound_rounds(reduce(add, islice(model.timed(self._log.blocks()), MOST_FITTED_BLOCKS))))
         return found, explains
-
-
-def _sound(block: RoundBlock) -> RoundBlock:
-    return block[: first(block.is_broken)]

@@ -11,55 +11,90 @@ import numpy as np
 
 from exp4_exact import maximum
 from exp4_exact.formula.vector import Vector
-from exp4_exact.round import Round
+from exp4_exact.stages import Round
 from proofs_numeric.audit.diagnosis.parameter_fit import fitted
 from proofs_numeric.audit.findings import Finding, Kind
-from proofs_numeric.audit.logs.round_block import Bounds, RoundBlock
+from proofs_numeric.audit.logs.round_block import Array, Bounds, RoundBlock
+from proofs_numeric.audit.logs.timing import with_newest
+from proofs_numeric.audit.replay.bounds_formula import unknown
 from proofs_numeric.audit.replay.fault_context import RARE, FaultContext
-from proofs_numeric.audit.replay.interval_replay import ReplayedRounds, StateBounds, clears
+from proofs_numeric.audit.replay.interval_replay import passes, replay_of
 from proofs_numeric.audit.replay.model import Model
-from proofs_numeric.audit.replay.round_formulas import RoundFormulas, unknown
+from proofs_numeric.audit.replay.replayed_rounds import ReplayedRounds, StateBounds
 
-CONFIRMING_ROUNDS = 8
+CONFIRMING_ROUNDS = 8  # A cause must explain so many rounds after the fault,
+ROUNDS_TO_FIT = 32  # or so many if it has a parameter to fit.
 MOST_SUSPECTS = 8
 GREATEST_EPSILON = 0.01
-NEARLY_EQUAL = 1e-5  # Two rates this close print alike.
-HIDDEN = 0.05  # An ix whose γ is a smaller share of η is an ε in a denominator.
+JUST_ABOVE = 1.01
+SMALLEST_MOVE = 1e-9  # Relative to η.
+CLEAR_CHANGE = 0.05  # A rate that seems to change by less may only have been known too roughly.
+UNIFORM_ERROR = 1e-6
 
 
-def diagnosed(fault: FaultContext, instead: Model | None = None) -> Finding:
-    """`instead` is another model that the log matches."""
-    if instead is None:
-        if finding := fault.lost_weight() or _hidden_floor(fault) or _wrong_propensity(fault):
-            return finding
-        if not fault.has_moved:
-            return fault.finding(Kind.WRONG_DISTRIBUTION, _wrong_start(fault))
-        return fault.finding(Kind.WRONG_UPDATE, _swapped(fault) or _restarted(fault) or _changed_rate(fault))
-    name, (least_gamma, most_gamma) = instead.rule.variant.name, instead.bounds.get("gamma", (1, 1))
-    if name == fault.model.rule.variant.name:
-        if not fault.has_moved:
-            return fault.finding(Kind.WRONG_DISTRIBUTION, "γ is not the stated one")
-        if abs(instead.eta / fault.model.eta - 1) < NEARLY_EQUAL and instead.fitted == ("eta",):
-            return _hidden_floor(fault) or fault.finding(Kind.WRONG_UPDATE, f"η is {instead.eta:.12g}, to more digits")
-        return _wrong_propensity(fault) or fault.finding(Kind.WRONG_UPDATE, "the parameters are not the stated ones")
-    if name == "ix" and most_gamma < HIDDEN * instead.eta:
-        return fault.finding(Kind.HIDDEN_FLOOR, f"the update divides by P + {(least_gamma + most_gamma) / 2:.3g}")
-    if name == "auer" and least_gamma == 0:
-        return fault.finding(Kind.WRONG_UPDATE, "the update estimates rewards, with no exploration, and not losses")
-    return fault.finding(Kind.OTHER_VARIANT)
+def evident_cause(fault: FaultContext, moves: int) -> Finding | None:
+    """A cause that leaves no room for another rule. `moves` counts the updates that matched before the fault."""
+    if finding := _fallback(fault) or fault.lost_weight() or _wrong_propensity(fault):
+        return finding
+    changed = moves >= CONFIRMING_ROUNDS and _changed_rate(fault)
+    return (_hidden_floor(fault) or fault.finding(Kind.WRONG_UPDATE, changed)) if changed else None
+
+
+def likeliest_cause(fault: FaultContext) -> Finding:
+    """For a fault with no evident cause, in a log that follows no other rule."""
+    if finding := _hidden_floor(fault) or _stale_propensity(fault):
+        return finding
+    if not fault.has_moved:
+        return fault.finding(Kind.WRONG_DISTRIBUTION, _wrong_start(fault))
+    return fault.finding(Kind.WRONG_UPDATE, _swapped(fault) or _changed_rate(fault))
+
+
+def _fallback(fault: FaultContext) -> Finding | None:
+    """Whether the weights are as at the start again, and either stay so or learn afresh."""
+    model, rounds = fault.model.widened, fault.block[fault.index : fault.index + CONFIRMING_ROUNDS]
+    if not fault.has_moved or not fault.index or model.earlier_rounds is not None:
+        return None
+    is_unmoved, was_unmoved = (
+        _is_unmoved(model, each) for each in (rounds, fault.block[fault.index - 1 : fault.index])
+    )
+    if not is_unmoved[0] or was_unmoved[0]:
+        return None
+    if len(rounds) == CONFIRMING_ROUNDS and not is_unmoved.all() and passes(model, rounds):
+        again = "the weights are equal again, as if they were reset, or a second run began here (see --group)"
+        return fault.finding(Kind.UNIFORM_FALLBACK, again)
+    if is_unmoved.all() or (rounds.has_all_of(k) and fault.round > CONFIRMING_ROUNDS):
+        return fault.finding(Kind.UNIFORM_FALLBACK, "the code plays as if it had learnt nothing")
+    return None
+
+
+def _is_unmoved(model: Model, rounds: RoundBlock) -> Array:
+    """Which rounds have a uniform P, or the P of the first weights."""
+    replay, k = replay_of(model, None, rounds, narrowing=False), model.rule.k
+    is_uniform = (abs(rounds.logged - 1 / k) <= rounds.slack + UNIFORM_ERROR)[:k].all(0)
+    return np.asarray(is_uniform | ~replay.excludes(replay.unmoved).any(0))
+
+
+def _stale_propensity(fault: FaultContext) -> Finding | None:
+    state, rounds = fault.since(fault.index - 1)
+    if rounds.feedback is None or not rounds.has_all_of(fault.k):
+        return None
+    for and_advice in (False, True):
+        if passes(fault.model.widened, with_newest(rounds[:ROUNDS_TO_FIT], and_advice), state):
+            return fault.finding(Kind.STALE_PROPENSITY, "a late reward is divided by the newest P")
+    return None
 
 
 def _hidden_floor(fault: FaultContext) -> Finding | None:
     if fault.is_clipped():
-        return fault.finding(Kind.HIDDEN_FLOOR, "P never goes below that")
+        return replace(fault.finding(Kind.HIDDEN_FLOOR, "P never goes below that"), update_round=None)
     if level := _unlogged_clip(fault):
         return fault.finding(Kind.HIDDEN_FLOOR, f"another action's probability is raised to {level:.3g}")
     model, floor, earlier = fault.model, unknown("floor"), fault.block.played(fault.block.logged)[: fault.index]
     rare = {p for p in (*earlier[-1:], earlier.min(initial=1)) if 0 < p < RARE / fault.k}
     suspects = [(partial(add, floor), 0.0, 0, GREATEST_EPSILON, "P + {:.3g}")]
-    suspects += [(partial(maximum, floor), 1.01 * p, fault.index - 1, RARE, "max(P, {:.3g})") for p in rare]
+    suspects += [(partial(maximum, floor), JUST_ABOVE * p, fault.index - 1, RARE, "max(P, {:.3g})") for p in rare]
     for divisor, guess, begin, greatest, text in suspects:
-        suspect = replace(model, formulas=RoundFormulas(model.rule, model.formulas.is_exp3, divisor))
+        suspect = replace(model, formulas=model.formulas.with_parts(divisor=divisor))
         size = _explaining(fault, suspect.with_parameters(floor=(guess, guess)), "floor", begin)
         if size and size < greatest:
             return fault.finding(Kind.HIDDEN_FLOOR, f"the update divides by {text.format(size)}")
@@ -75,57 +110,55 @@ def _unlogged_clip(fault: FaultContext) -> float | None:
 
     def clipped(r: Round) -> Vector:
         raised = Vector(maximum(p, unknown("floor")) for p in model.rule.variant.mixing(r))
-        return raised / raised.sum()
+        return Vector(raised / raised.sum())
 
-    rule = replace(model.rule, variant=replace(model.rule.variant, mixing=clipped))
-    suspect = replace(model, formulas=RoundFormulas(rule, model.formulas.is_exp3))
+    rule = replace(model.rule, variant=model.rule.variant.with_parts(mixing=clipped))
+    suspect = replace(model, formulas=model.formulas.with_parts(rule))
     return _explaining(fault, suspect.with_parameters(floor=(guess, guess)), "floor", fault.index)
 
 
 def _wrong_start(fault: FaultContext) -> str:
-    if fault.round > 1:
+    if fault.index:
         return "the weights have had no reason to move yet"
-    return "a log must begin with equal weights" + (", and one with no advice is Exp3" * fault.model.formulas.is_exp3)
+    exp3 = ", and a log with no advice is Exp3" * fault.model.formulas.shape.is_exp3
+    return f"these are not the first weights{exp3}"
 
 
 def _swapped(fault: FaultContext) -> str:
     rounds = fault.block[: fault.index + CONFIRMING_ROUNDS]
-    if rounds.t[0] > 1 or len(rounds) < CONFIRMING_ROUNDS:
+    if fault.start.has_moved or len(rounds) < CONFIRMING_ROUNDS or rounds.feedback is not None:
         return ""
     rounds = replace(rounds, reward=1 - rounds.reward[::-1])
-    is_swapped = clears(fitted(fault.model, rounds, all_of=len(rounds))[0].widened, [rounds]) == np.inf
+    is_swapped = passes(fitted(fault.model, rounds, all_of=len(rounds))[0].widened, rounds)
     return "the update takes each reward for a loss" if is_swapped else ""
-
-
-def _restarted(fault: FaultContext) -> str:
-    rounds = fault.block[fault.index : fault.index + CONFIRMING_ROUNDS]
-    is_fresh = len(rounds) == CONFIRMING_ROUNDS and clears(fault.model.widened, [rounds]) == np.inf
-    return "the weights are equal again, as if a second run began here" if is_fresh else ""
 
 
 def _changed_rate(fault: FaultContext) -> str:
     can_confirm = fault.index + CONFIRMING_ROUNDS < len(fault.block) and fault.model.is_pinned("eta")
     eta = can_confirm and _explaining(fault, fault.model, "eta", fault.index - 1)
-    return f"from here η seems to be {eta / fault.model.eta:.3g} times what it was" if eta else ""
+    ratio = eta / fault.model.eta if eta else 1
+    return f"from here η seems to be {ratio:.3g} times what it was" if abs(ratio - 1) > CLEAR_CHANGE else ""
 
 
 def _explaining(fault: FaultContext, suspect: Model, parameter: str, begin: int) -> float | None:
     """The parameter's value, if there is one that takes the suspect from `begin` to well past the fault."""
     state, rounds = fault.since(begin)
-    rounds = rounds[: fault.round - int(rounds.t[0]) + 4 * CONFIRMING_ROUNDS]
+    rounds = rounds[: fault.round - int(rounds.t[0]) + ROUNDS_TO_FIT]
     found = fitted(replace(suspect, fitted=(parameter,)), rounds, state, all_of=len(rounds))[0]
-    return found.parameters[parameter][0] if clears(found.widened, [rounds], state) == np.inf else None
+    return found.parameters[parameter][0] if passes(found.widened, rounds, state) else None
 
 
 def _wrong_propensity(fault: FaultContext) -> Finding | None:
     """Whether dividing by one expert's Q_m E_mA, or by its Q_m, explains round after round."""
     model, factors = fault.model, [1.0]
-    is_misfitted = "eta" in model.fitted and fault.round <= 4 * CONFIRMING_ROUNDS
+    if fault.block.feedback is not None or not fault.has_moved:
+        return None
+    is_misfitted = "eta" in model.fitted and fault.round <= ROUNDS_TO_FIT
     state, rounds = fault.since(0 if is_misfitted else fault.index - 2)
     rounds = rounds[: fault.round - int(rounds.t[0]) + CONFIRMING_ROUNDS]
     if is_misfitted:  # The first wrong update has been taken for a different η.
-        replay = ReplayedRounds(model, state, rounds)
-        at = int((np.ptp(replay.steps[0], axis=0) > 1e-9 * model.eta).argmax())
+        replay = replay_of(model, state, rounds)
+        at = int((np.ptp(replay.steps[0], axis=0) > SMALLEST_MOVE * model.eta).argmax())
         factors += [float(each.mean() / rounds.played(replay.forecast)[:, at].mean()) for each in _shares(replay, at)]
     lo, hi = model.widened.parameters["eta"]
     if any(_divides_by_shares(model.with_parameters(eta=(lo * c, hi * c)), state, rounds) for c in factors):
@@ -136,8 +169,8 @@ def _wrong_propensity(fault: FaultContext) -> Finding | None:
 def _divides_by_shares(model: Model, state: StateBounds, rounds: RoundBlock) -> bool:
     for at in range(len(rounds) - 1):
         pair = rounds[at : at + 2]
-        shares = _shares(ReplayedRounds(model, state, pair[:1]), 0)
-        tries = (ReplayedRounds(model, state, pair, propensity=share.repeat(2, 1)) for share in shares)
+        shares = _shares(replay_of(model, state, pair[:1]), 0)
+        tries = (replay_of(model, state, pair, propensity=share.repeat(2, 1)) for share in shares)
         if not (passed := next((each for each in tries if not each.is_faulty), None)):
             return False
         state = passed.state_after(1)

@@ -5,21 +5,25 @@ from __future__ import annotations
 import inspect
 import math
 import random
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from exp4_exact.errors import InputError
+from proofs_numeric.audit.logs.layout import LogLayout
 from proofs_numeric.audit.logs.log_reader import Log
 from proofs_numeric.audit.logs.printed_precision import FULL
 from proofs_numeric.audit.logs.round_block import Array, LogShape
+from proofs_numeric.audit.logs.timing import Timing
 from proofs_numeric.audit.replay.allowance import DOUBLE, SINGLE, Rounding
 
 Adapter = Callable[..., Any]
 
 # A sampler that compares one uniform number with sums of P cannot resolve much less than these.
-DRAWABLE = {DOUBLE: 1e-12, SINGLE: 1e-6}
+DRAWABLE = {DOUBLE.dtype: 1e-12, SINGLE.dtype: 1e-6}
 INTERFACE = "probabilities(advice) and update(action, reward), or else choose(advice) and observe(reward)"
 
 
@@ -42,16 +46,20 @@ def settings_of(adapter: Adapter) -> set[str]:
 
 
 class AdapterRun:
-    """One run. A round is `offer(advice)`, which returns P, and then `play(rewards)`."""
+    """One run. A round is `offer(advice)`, which returns P, and then `play(rewards)`.
 
-    def __init__(self, adapter: Adapter, shape: LogShape, n: int, seed: int, rounding: Rounding):
+    Rewards are handed over as `timing` says. An update that has a parameter `round` is told whose reward it gets.
+    """
+
+    def __init__(self, adapter: Adapter, shape: LogShape, n: int, seed: int, rounding: Rounding, timing: Timing):
+        self._timing, self._due = timing, defaultdict[float, list[int]](list)
         self.shape, self.n, self.records = shape, n, list[dict[str, Any]]()
         self.random = np.random.default_rng(seed)
-        self._uniform, self._drawable = random.Random(seed).random, DRAWABLE[rounding]
+        self._uniform, self._drawable = random.Random(seed).random, DRAWABLE[rounding.dtype]
         settings = {"k": shape.k, "M": shape.M, "n": n, "seed": seed}
         self._make = lambda: adapter(**{name: settings[name] for name in settings_of(adapter)})
         self._player: Any = None
-        self.is_forceable = True
+        self.is_forceable, self.names_rounds = True, False
 
     def offer(self, advice: Array) -> list[float]:
         """P, with NaN for what the code does not tell."""
@@ -59,6 +67,7 @@ class AdapterRun:
         record: dict[str, Any] = {"action": 0, "reward": 0.0}
         if self.records:  # If the code raises, the round keeps the fields of the others.
             record |= {name: value * math.nan for name, value in self.records[0].items() if name in ("p", "q")}
+            record |= {"applied": None} if "applied" in self.records[0] else {}
         self.records.append(record | {"forced": False} | ({"advice": advice} if given else {}))
         record = self.records[-1]
         record.setdefault("p", np.full(k, math.nan))
@@ -81,8 +90,11 @@ class AdapterRun:
     def can_force(self, action: int) -> bool:
         return self.is_forceable and self._P[action] >= self._drawable
 
-    def play(self, rewards: Sequence[float], action: int | None = None) -> None:
-        """Impose `action` if the code could have drawn it. Otherwise it draws, or is drawn for."""
+    def play(self, rewards: Sequence[float], action: int | None = None, wait: float | None = None) -> None:
+        """Impose `action` if the code could have drawn it. Otherwise it draws, or is drawn for.
+
+        `wait` overrides the timing: the reward is handed over so many rounds late, or never if that is ∞.
+        """
         record = self.records[-1]
         if action is not None and self.can_force(action):
             record["action"], record["forced"] = action, True
@@ -90,14 +102,19 @@ class AdapterRun:
             record["action"] = self._action(self._called(self._player.draw))
         elif self.is_forceable:
             record["action"], record["forced"] = self._drawn(), True
-        record["reward"] = reward = float(rewards[record["action"]])
-        if self.is_forceable:
-            self._called(self._player.update, record["action"], reward)
-        else:
-            self._called(self._player.observe, reward)
+        record["reward"], t = float(rewards[record["action"]]), len(self.records)
+        if wait is not None:
+            record["applied"] = None if wait == math.inf else t + int(wait)
+        self._due[t + wait if wait is not None else int(self._timing.due(t)) if self._timing.is_late else t].append(t)
+        for drawn in self._due.pop(t, ()):
+            earlier, whose = self.records[drawn - 1], {"round": drawn} if self.names_rounds else {}
+            if self.is_forceable:
+                self._called(partial(self._player.update, **whose), earlier["action"], earlier["reward"])
+            else:
+                self._called(partial(self._player.observe, **whose), earlier["reward"])
 
     def log(self) -> Log:
-        return Log(self.records, FULL, first_action=0)
+        return Log(list(enumerate(self.records, 1)), LogLayout(), FULL, first_action=0)
 
     def _start(self, advice: tuple[Array, ...]) -> None:
         self._player = self._called(self._make)
@@ -107,7 +124,9 @@ class AdapterRun:
         )
         for name, arguments in calls.items():
             try:
-                inspect.signature(getattr(self._player, name)).bind(*arguments)
+                signature = inspect.signature(getattr(self._player, name))
+                self.names_rounds = name in ("update", "observe") and "round" in signature.parameters
+                signature.bind(*arguments, **{"round": 1} if self.names_rounds else {})
             except (AttributeError, TypeError):
                 cause = f"its {name}() takes other arguments" if self._has(name) else f"it has no {name}()"
                 exp3 = "; one that does not take M is Exp3, and gets no advice" * self.shape.is_exp3

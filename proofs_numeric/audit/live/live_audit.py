@@ -20,21 +20,23 @@ from exp4_exact.config import algorithm_or_default
 from exp4_exact.progress import Progress, silent
 from exp4_exact.writing.decimals import counted
 from proofs_numeric.audit.audit_report import AuditReport
-from proofs_numeric.audit.diagnosis.causes import diagnosed
+from proofs_numeric.audit.diagnosis.causes import evident_cause, likeliest_cause
 from proofs_numeric.audit.findings import Finding, Kind
 from proofs_numeric.audit.live.adapter_run import Adapter, AdapterRun, RunEnded, settings_of
-from proofs_numeric.audit.live.scenarios import Scenario, hard_scenarios, random_rounds
+from proofs_numeric.audit.live.scenarios import Scenario, hard_scenarios, late_rewards, random_rounds
 from proofs_numeric.audit.live.shortest_run import reproduced
 from proofs_numeric.audit.log_audit import LogAudit
 from proofs_numeric.audit.logs.log_reader import MOST_ACTIONS_OR_EXPERTS
 from proofs_numeric.audit.logs.round_block import LogShape
+from proofs_numeric.audit.logs.timing import Timing
 from proofs_numeric.audit.replay.allowance import DOUBLE, Rounding, rounding_in
 from proofs_numeric.audit.replay.error_summary import ErrorSummary
-from proofs_numeric.audit.replay.fault_context import FaultContext
 from proofs_numeric.audit.replay.log_replay import LogReplay
-from proofs_numeric.audit.replay.model import Model
+from proofs_numeric.audit.replay.model import Model, StatedAlgorithm
+from proofs_numeric.audit.replay.round_formulas import RoundFormulas
 
 HORIZON, LEAST_HORIZON, MOST_HORIZON = 60_000, 10, 10**6
+USUAL_SHAPES = ((2, 2), (3, 4))
 
 
 def audit_live(
@@ -47,12 +49,17 @@ def audit_live(
     M: int | None = None,
     seed: int = 0,
     fit: bool = True,
+    delay: int = 0,
+    batch: int = 1,
+    fit_eta: bool = False,
+    fit_prior: bool = False,
     progress: Progress = silent,
 ) -> AuditReport:
     """Drive the code behind `adapter` through hard scenarios of up to `n` rounds.
 
     Give `k` and `M` if the code supports only one shape. With `fit`, parameters that `algorithm`
-    leaves out are fitted; without, they are the variant's defaults.
+    leaves out are fitted; without, they are the variant's defaults. With a `delay` or a `batch`, rewards are
+    handed over that late, unless the code holds them back itself. `fit_eta` and `fit_prior` are as in `audit_log`.
     """
     if not LEAST_HORIZON <= n <= MOST_HORIZON:
         raise InputError(f"horizon: a live audit needs one from {LEAST_HORIZON} to {MOST_HORIZON:,}, not {n:,}")
@@ -61,11 +68,13 @@ def audit_live(
     is_exp3 = M is None and "M" not in settings_of(adapter)
     if k is None and "k" not in settings_of(adapter):
         raise InputError("the adapter does not take k; let it, or state the k that it is made for")
-    sizes = [(k or 2, M or 2), (k or 3, M or 4)]
+    stated = StatedAlgorithm(algorithm_or_default(algorithm), Timing(delay, batch), n, fit, fit_eta, fit_prior)
+    if prior := stated.algorithm.parameters.prior:
+        k, M = (k or len(prior), M) if is_exp3 else (k, M or len(prior))
+    sizes = [(k or usual_k, M or usual_M) for usual_k, usual_M in USUAL_SHAPES]
     shapes = list(dict.fromkeys(LogShape(k, k if is_exp3 else M, is_exp3) for k, M in sizes))
-    stated = algorithm_or_default(algorithm)
     with np.errstate(all="ignore"):
-        return _LiveAudit(adapter, rounding_in(dtype), n, seed, progress).report(stated, shapes, fit)
+        return _LiveAudit(adapter, stated, rounding_in(dtype), seed, progress).report(shapes)
 
 
 def assert_matches(adapter: Adapter, algorithm: Exp4 | None = None, **options: Any) -> AuditReport:
@@ -92,28 +101,33 @@ def with_saved_logs(report: AuditReport, folder: str | os.PathLike[str] | None =
 
 
 class _LiveAudit:
-    def __init__(self, adapter: Adapter, rounding: Rounding | None, n: int, seed: int, progress: Progress):
-        self._adapter, self._rounding, self._n = adapter, rounding, n
+    def __init__(
+        self, adapter: Adapter, stated: StatedAlgorithm, rounding: Rounding | None, seed: int, progress: Progress
+    ):
+        self._adapter, self._stated, self._rounding, self._n = adapter, stated, rounding, stated.n or HORIZON
+        self._handover = Timing()  # When the code is given each reward.
         self._seeds, self._progress = count(seed), progress
         self._findings: dict[Kind, Finding] = {}
         self._lengths: list[int] = []
+        self._biases: list[float] = []
         self._longest, self._has_flaw = ErrorSummary(), False
 
-    def report(self, algorithm: Exp4, shapes: Sequence[LogShape], fit: bool) -> AuditReport:
+    def report(self, shapes: Sequence[LogShape]) -> AuditReport:
         reports = []
         for shape in shapes:
             # Parameters may depend on the shape, so each opens with a run that they can be fitted to.
-            run = self._played(shape, random_rounds)
-            opening = LogAudit(run.log(), algorithm, self._rounding, self._n, fit=fit)
+            run, opening = self._opening(shape)
             reports.append(opening.report)
             self._lengths.append(len(run.records))
-            self._rounding, model = opening.held.model.rounding, (opening.instead or opening.held).model.widened
-            for finding, against in zip(opening.findings, (opening.held.model, model), strict=False):
-                self._keep(finding, "random rounds", run, against)
-            if opening.held.is_mismatch and not opening.instead:
+            model = (opening.instead.replay if opening.instead else opening.held).model.widened
+            self._rounding = Rounding(opening.held.model.rounding.dtype)
+            for finding in opening.report.findings:
+                is_first = bool(opening.findings) and finding.kind == opening.findings[0].kind
+                self._keep(finding, "random rounds", run, opening.held.model if is_first else model)
+            if Kind.NEVER_LEARNS in self._findings or (opening.held.is_mismatch and not opening.follows_another):
                 break  # No model can follow this code, so harder runs would show nothing more.
             if model.is_pinned("eta"):
-                self._play_hard(model, shape, shapes)
+                self._play_hard(opening, model, shape, shapes, run.names_rounds)
         main = next((report for report in reports if report.findings), reports[-1])
         if not main.findings and self._longest.rounds > main.rounds:
             main = replace(main, worst=self._longest.worst, series=self._longest.series)
@@ -123,30 +137,50 @@ class _LiveAudit:
             rounds=rounds,
             scope=f"{rounds:,} rounds in {counted(runs, 'run', 'runs')} with {sizes}",
             findings=tuple(self._findings.values()),
+            sampler_bias=min(self._biases, default=main.sampler_bias),
             doubt=next((report.doubt for report in reports if report.doubt), None),
         )
 
-    def _play_hard(self, model: Model, shape: LogShape, shapes: Sequence[LogShape]) -> None:
-        scenarios = list(hard_scenarios(model, self._n, is_first=shape is shapes[0], is_last=shape is shapes[-1]))
-        for done, (name, scenario) in enumerate(scenarios):
-            self._progress(name, (shapes.index(shape) + done / len(scenarios)) / len(shapes))
+    def _opening(self, shape: LogShape) -> tuple[AdapterRun, LogAudit]:
+        """Code that is said to learn late either holds rewards back itself, or must be given them late."""
+        stated = self._stated
+        run = self._played(shape, random_rounds)
+        if stated.timing != self._handover:
+            at_once = LogAudit(run.log(), stated, self._rounding, self._progress)
+            if not at_once.instead or at_once.instead.member.timing.is_late:
+                return run, at_once
+            self._handover = stated.timing
+            run = self._played(shape, random_rounds)
+        return run, LogAudit(run.log(), stated, self._rounding, self._progress)
+
+    def _play_hard(
+        self, opening: LogAudit, model: Model, shape: LogShape, shapes: Sequence[LogShape], names_rounds: bool
+    ) -> None:
+        hard = hard_scenarios(model, self._n, is_first=shape is shapes[0], is_last=shape is shapes[-1])
+        runs = [(name, scenario, model) for name, scenario in hard]
+        if names_rounds and self._handover == model.timing:
+            late = RoundFormulas(model.rule, model.formulas.shape, is_late=True)
+            runs.insert(0, ("late and missing rewards", late_rewards, replace(model, formulas=late)))
+        for done, (name, scenario, against) in enumerate(runs):
+            self._progress(name, (shapes.index(shape) + done / len(runs)) / len(shapes))
             run = self._played(shape, scenario)
             self._lengths.append(len(run.records))
-            log_replay = LogReplay(model, run.log().blocks())
-            self._longest = max(self._longest, log_replay.summary, key=lambda summary: summary.rounds)
-            if finding := log_replay.breakdown or self._new_mismatch(log_replay.fault):
-                self._keep(finding, name, run, model)
+            replay = LogReplay(against, run.log().blocks())
+            self._longest = max(self._longest, replay.summary, key=lambda summary: summary.rounds)
+            self._biases += filter(None, [replay.sampler.hidden_bias])
+            if finding := replay.bad_draw or replay.breakdown or self._new_mismatch(replay):
+                self._keep(opening.with_cure(replay.shown(finding)), name, run, against)
 
-    def _new_mismatch(self, fault: FaultContext | None) -> Finding | None:
+    def _new_mismatch(self, replay: LogReplay) -> Finding | None:
         """One flaw in the update shows in many runs, and would get a different name in some."""
-        if fault is None or self._has_flaw:
+        if replay.fault is None or self._has_flaw:
             return None
-        finding = diagnosed(fault)
-        self._has_flaw = finding.kind != Kind.LOST_WEIGHT
+        finding = evident_cause(replay.fault, replay.summary.moves) or likeliest_cause(replay.fault)
+        self._has_flaw = finding.kind not in (Kind.LOST_WEIGHT, Kind.UNIFORM_FALLBACK)
         return finding
 
     def _played(self, shape: LogShape, scenario: Scenario) -> AdapterRun:
-        run = AdapterRun(self._adapter, shape, self._n, next(self._seeds), self._rounding or DOUBLE)
+        run = AdapterRun(self._adapter, shape, self._n, next(self._seeds), self._rounding or DOUBLE, self._handover)
         with suppress(RunEnded):
             scenario(run)
         return run

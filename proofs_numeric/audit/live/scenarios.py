@@ -7,7 +7,6 @@ from itertools import islice, product
 
 import numpy as np
 
-from exp4_exact.variants import no_mixing
 from proofs_numeric.audit.live.adapter_run import AdapterRun
 from proofs_numeric.audit.logs.round_block import Array
 from proofs_numeric.audit.replay.model import Model
@@ -17,6 +16,12 @@ Scenario = Callable[[AdapterRun], None]
 MOST_PATHS = 32
 SHORT, MEDIUM = 300, 2_000
 PAST_UNDERFLOW = 1.1  # A weight is 0.0 by then, in either dtype.
+FURTHER_DOWN = 15  # And it is pushed so much further, in its logarithm.
+RARE_ADVICE_ROUNDS = 24  # The advice gets 10 times rarer every two rounds.
+RARE_LOSS, GREATEST_RARE_LOSS = 5, 0.9  # A rare action loses so many times its probability, up to this.
+REWARD_STEPS = 4
+SKEW, LEAST_ADVICE = 3, 0.01  # Random advice is uniform numbers to this power, plus this, normalised.
+LATEST, MISSING = 5, 0.1  # Of the late rewards, this share never comes.
 
 
 def random_rounds(run: AdapterRun, rounds: int = SHORT) -> None:
@@ -25,12 +30,20 @@ def random_rounds(run: AdapterRun, rounds: int = SHORT) -> None:
         run.play(run.random.random(run.shape.k).tolist())
 
 
+def late_rewards(run: AdapterRun) -> None:
+    """Out of order, and some never. Only an update that is told whose reward it gets can follow."""
+    for _ in range(min(SHORT, run.n)):
+        run.offer(_dense(run))
+        wait = math.inf if run.random.random() < MISSING else int(run.random.integers(LATEST + 1))
+        run.play(run.random.random(run.shape.k).tolist(), wait=wait)
+
+
 def hard_scenarios(model: Model, n: int, *, is_first: bool, is_last: bool) -> Iterator[tuple[str, Scenario]]:
     """Short ones first. Each long one is played on one shape only: the first or the last."""
     k = model.rule.k
     for path in islice(product(range(k), repeat=max(int(math.log(MOST_PATHS, k)), 1)), max(MOST_PATHS, k)):
         yield "the paths of a small instance", partial(_path, path)
-    if not model.formulas.is_exp3:
+    if not model.formulas.shape.is_exp3:
         yield "unsupported actions", _unsupported
         yield "rare advice", _rare_advice
     yield "rare actions", _rare_actions
@@ -46,7 +59,7 @@ def _path(path: tuple[int, ...], run: AdapterRun) -> None:
     instance = np.random.default_rng(0)
     for action in (*path, None)[: run.n]:  # One more round shows the last update.
         run.offer(_dense(run, instance))
-        run.play((instance.integers(0, 5, run.shape.k) / 4).tolist(), action)
+        run.play((instance.integers(REWARD_STEPS + 1, size=run.shape.k) / REWARD_STEPS).tolist(), action)
 
 
 def _unsupported(run: AdapterRun) -> None:
@@ -58,7 +71,7 @@ def _unsupported(run: AdapterRun) -> None:
 
 
 def _rare_advice(run: AdapterRun) -> None:
-    for t in range(min(24, run.n)):
+    for t in range(min(RARE_ADVICE_ROUNDS, run.n)):
         advice = _dense(run)
         advice[:, 0] *= 1 if t % 2 else 10.0 ** -(t // 2)  # An ordinary round then shows what the rare one did.
         run.offer(advice / advice.sum(1, keepdims=True))
@@ -71,7 +84,7 @@ def _rare_actions(run: AdapterRun) -> None:
         possible = [action for action in range(run.shape.k) if run.can_force(action)]
         rarest = min(possible, key=P.__getitem__, default=None)
         # The loss is small enough to leave the action in reach, and rarer, for many rounds.
-        loss = 0.5 if rarest is None else min(5 * P[rarest], 0.9)
+        loss = 0.5 if rarest is None else min(RARE_LOSS * P[rarest], GREATEST_RARE_LOSS)
         run.play([1 - loss if action == rarest else 1 for action in range(run.shape.k)], rarest if t % 2 else None)
 
 
@@ -93,8 +106,8 @@ def _one_sided(model: Model, run: AdapterRun) -> None:
 def _reversal(model: Model, run: AdapterRun) -> None:
     """The last action loses until its weight has just underflowed, and then wins until that weight is back."""
     advice, last, eta = _votes(run), run.shape.k - 1, model.eta
-    depth, rounds = PAST_UNDERFLOW * model.rounding.underflow + 15, run.n // 3
-    is_mixed, behind = model.rule.variant.mixing is not no_mixing, 0.0
+    depth, rounds = PAST_UNDERFLOW * model.rounding.underflow + FURTHER_DOWN, run.n // 3
+    is_mixed, behind = "mixing" in model.rule.variant.departs, 0.0
     while behind < depth and len(run.records) < rounds:
         P = run.offer(advice)
         if is_mixed or not run.can_force(last):
@@ -112,7 +125,7 @@ def _reversal(model: Model, run: AdapterRun) -> None:
 
 
 def _dense(run: AdapterRun, random: np.random.Generator | None = None) -> Array:
-    weights = (random or run.random).random((run.shape.M, run.shape.k)) ** 3 + 0.01
+    weights = (random or run.random).random((run.shape.M, run.shape.k)) ** SKEW + LEAST_ADVICE
     advice: Array = weights / weights.sum(1, keepdims=True)
     return advice
 

@@ -10,12 +10,13 @@ from typing import Any, NoReturn
 import numpy as np
 
 from exp4_exact.errors import InputError, quoted
-from proofs_numeric.audit.logs.file_formats import LogRecord, NumberedRecord, field_of
+from proofs_numeric.audit.logs.file_formats import LogRecord, NumberedRecord
+from proofs_numeric.audit.logs.layout import LogLayout
 from proofs_numeric.audit.logs.round_block import Array
 
 FieldArrays = dict[str, Array]  # Each field, and the "line" that each round is on.
 
-CHUNK = 128
+CHUNK = 128  # Records that become arrays together, while they are still in the processor's cache.
 
 # What Python, NumPy, PyTorch and R print around a number or a list.
 _WRAPPER = re.compile(r"(?:np\.|numpy\.)?(?:float\d+|int\d+|array|tensor)(?=\()|,\s*dtype=[\w.]+|\bc(?=\()")
@@ -29,23 +30,31 @@ _WORDS = {"": "nan", "na": "nan", "null": "nan", "none": "nan", "true": "1", "fa
 class Columns:
     """Where the first record keeps each field: in one cell, or spread over `p_0`, `p_1`, …."""
 
-    def __init__(self, first: NumberedRecord):
+    def __init__(self, first: NumberedRecord, layout: LogLayout):
         self._keys: dict[str, dict[tuple[int, ...], Any]] = {}
         line, record = first
         for key in record:
-            field, index = field_of(key)
+            field, index = layout.field_of(key)
             if field and (other := self._keys.setdefault(field, {}).setdefault(index, key)) != key:
                 raise InputError(f"line {line}: {quoted(other)} and {quoted(key)} both give {field}; keep one")
-        for choice in (("action",), ("reward", "loss"), ("p", "propensity")):
+        self.ignored = tuple(str(key) for key in record if not layout.field_of(key)[0] and str(key).strip())
+        absent = [[field] for field, name in layout.columns.items() if name and field not in self]
+        for choice in (*absent, ["action"], ["reward", "loss"], ["p", "propensity"]):
             if not any(field in self for field in choice):
-                raise InputError(f"line {line}: there is no {' or '.join(choice)}")
+                wanted = layout.columns.get(choice[0]) or " or ".join(choice)
+                cure = f"pass --column {choice[0]}=NAME with one of {quoted(', '.join(map(str, record)))}"
+                raise InputError(f"line {line}: there is no {wanted}; {cure}")
         self.shapes = {field: self._shape(field, line, record) for field in self._keys if field != "exception"}
 
     def __contains__(self, field: str) -> bool:
         return field in self._keys
 
+    def name_of(self, field: str) -> str:
+        """What the log calls a field that it keeps in one column."""
+        return str(self._keys.get(field, {}).get((), field)).strip()
+
     def tables(self, records: Iterator[NumberedRecord], size: int) -> Iterator[FieldArrays]:
-        """The records, `size` at a time. A few at a time become arrays, while they are still in the cache."""
+        """The records, `size` at a time."""
         while True:
             some, parts = islice(records, size), []
             while chunk := list(islice(some, CHUNK)):

@@ -21,6 +21,7 @@ class LogShape:
     k: int
     M: int
     is_exp3: bool
+    has_all_of_P: bool = True  # Or else only the propensity.
 
     def __str__(self) -> str:
         return f"k = {self.k}, " + ("no advice (Exp3)" if self.is_exp3 else f"M = {self.M}")
@@ -29,6 +30,7 @@ class LogShape:
 @dataclass(frozen=True)
 class RoundBlock:
     t: Array
+    line: Array
     action: Array
     reward: Bounds
     advice: Bounds | None
@@ -37,16 +39,39 @@ class RoundBlock:
     stray: Array  # A logged propensity that differs from the logged P_A, and otherwise NaN.
     forced: Array  # Whether the action was imposed, and so says nothing of the sampler.
     exception: Array  # What the audited code raised, if anything.
+    applied: Array  # The round after whose draw the reward was applied: ∞ for never, and NaN if the log does not say.
+    feedback: RoundBlock | None = None  # The rounds whose rewards are applied in these, unless each is its own.
 
     def __len__(self) -> int:
         return len(self.t)
 
     def __getitem__(self, rounds: slice) -> RoundBlock:
-        return replace(self, **{name: array[..., rounds] for name, array in self._arrays.items()})
+        part = self.take(rounds)
+        if self.feedback is None:
+            return part
+        start, stop = np.searchsorted(self.feedback.applied, [part.t[0], part.t[-1] + 1]) if len(part) else (0, 0)
+        return replace(part, feedback=self.feedback[start:stop])
 
     def __add__(self, later: RoundBlock) -> RoundBlock:
         joined = {name: np.concatenate([array, getattr(later, name)], -1) for name, array in self._arrays.items()}
-        return replace(self, **joined)
+        feedback = None if self.feedback is None else self.feedback + later.updates
+        return replace(self, **joined, feedback=feedback)
+
+    def take(self, rounds: slice | Array) -> RoundBlock:
+        """Any of the rounds, in any order, without their feedback."""
+        return replace(self, **{name: array[..., rounds] for name, array in self._arrays.items()}, feedback=None)
+
+    @property
+    def updates(self) -> RoundBlock:
+        """The rounds whose rewards are applied in these, in the order of that."""
+        return self if self.feedback is None else self.feedback
+
+    @property
+    def updates_before(self) -> Array:
+        """How many of `updates` come before each round's draw, and then how many there are."""
+        if self.feedback is None:
+            return np.arange(len(self) + 1)
+        return np.append(np.searchsorted(self.feedback.applied, self.t), len(self.feedback))
 
     @property
     def bounds(self) -> Bounds:
@@ -69,7 +94,7 @@ class RoundBlock:
 
     @property
     def _arrays(self) -> dict[str, Any]:
-        return {name: array for name, array in vars(self).items() if array is not None}
+        return {name: array for name, array in vars(self).items() if isinstance(array, np.ndarray)}
 
 
 def around(values: Array, slack: Array | float) -> Bounds:

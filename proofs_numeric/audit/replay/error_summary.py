@@ -1,24 +1,14 @@
 """What a replay has seen so far: its errors, and whether it could have seen a fault at all."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from proofs_numeric.audit.findings import ErrorPoint
 from proofs_numeric.audit.logs.round_block import Array
-from proofs_numeric.audit.replay.interval_replay import ReplayedRounds
+from proofs_numeric.audit.replay.replayed_rounds import ReplayedRounds
 
 MOST_POINTS = 400
 TELLING = 20  # A probability that has moved by this many allowances shows how the update works.
-VAGUE = 0.1
-
-
-@dataclass(frozen=True)
-class ErrorPoint:
-    """A logged probability's distance from the replay's, and the most that was allowed, both relative."""
-
-    round: int
-    error: float
-    allowance: float
+VAGUE = 0.1  # An allowance as large as this shows next to nothing.
 
 
 class ErrorSummary:
@@ -42,9 +32,8 @@ class ErrorSummary:
         exact = np.where(lo > 0, np.sqrt(lo) * np.sqrt(hi), hi / 2)  # Bounds widen by factors, evenly on both sides.
         allowance = (hi - lo) / 2 + block.slack
         is_logged = np.isfinite(block.slack)
-        least, most = replay.steps[..., :count]
         self.rounds += count
-        self.moves += int((least.max(0) > most.min(0)).sum())
+        self.moves += int(replay.moves[:count].sum())
         self.vague_rounds += int((np.where(is_logged, allowance, 0).max(0) > VAGUE).sum())
         if not self.is_telling:
             self.is_telling = bool((abs(exact - replay.unmoved[..., :count].mean(0)) > TELLING * allowance).any())

@@ -2,48 +2,52 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property, reduce
 from itertools import islice
 from operator import add
 
-from proofs_numeric.audit.findings import Finding, Kind
+from proofs_numeric.audit.findings import Finding
 from proofs_numeric.audit.logs.round_block import RoundBlock
 from proofs_numeric.audit.replay.error_summary import VAGUE, ErrorSummary
 from proofs_numeric.audit.replay.fault_context import FaultContext
-from proofs_numeric.audit.replay.interval_replay import ReplayedRounds, replayed
+from proofs_numeric.audit.replay.interval_replay import replayed
 from proofs_numeric.audit.replay.model import Model
+from proofs_numeric.audit.replay.replayed_rounds import ReplayedRounds
 from proofs_numeric.audit.replay.sampler_bets import SamplerTest, before_the_draw
 
-MOST_VAGUE = 0.1  # The share of rounds.
+MOST_VAGUE = 0.1  # A log may have this share of vague rounds and still count as consistent.
 
 
 class LogReplay:
-    """It ends with a `fault` where the replay stopped, a `bad_draw`, or neither."""
+    """It may end with a `fault`, where the replay stopped, and with a `bad_draw` before that."""
 
     def __init__(self, model: Model, blocks: Iterable[RoundBlock]):
         self.model, self.summary = model, ErrorSummary()
-        self.bad_draw: Finding | None = None
         self.fault: FaultContext | None = None
-        self._upcoming = iter(blocks)
-        sampler, k = SamplerTest(model.rule.k), model.rule.k
+        self._upcoming, k = model.timed(blocks), model.rule.k
+        self.sampler, bad_draw = SamplerTest(k), None
         recent: deque[ReplayedRounds] = deque(maxlen=2)
         for replay in replayed(model, self._remembered()):
             recent.append(replay)
             self.summary.add(replay)
             cleared = replay.block[: replay.done]
             P = before_the_draw(cleared, replay.forecast[..., : replay.done], k)
-            if len(cleared) and (passed := sampler.passes(cleared, P)) < len(cleared):
-                self.bad_draw = Finding(Kind.WRONG_SAMPLER, int(cleared.t[passed]), sampler.evidence)
-                return
+            bad_draw = bad_draw or self.sampler.bad_draw(cleared, P)
+        self.bad_draw = bad_draw and self.shown(bad_draw)
         if replay.is_faulty:
             rest = self._current[int(replay.block.t[0] - self._current.t[0]) :]
             parts = [each.block[: each.done] for each in list(recent)[:-1]] + [rest, *islice(self._upcoming, 1)]
             self.fault = FaultContext(replay, recent[0].start, reduce(add, parts))
 
+    def shown(self, finding: Finding) -> Finding:
+        """The finding with this replay's errors, for its plot."""
+        return replace(finding, series=self.summary.series)
+
     @cached_property
     def breakdown(self) -> Finding | None:
         """A fault that no other variant or parameters would excuse."""
-        return self.fault.breakdown() if self.fault else self.bad_draw
+        return self.fault.breakdown() if self.fault else None
 
     @property
     def is_mismatch(self) -> bool:
@@ -51,7 +55,7 @@ class LogReplay:
 
     @property
     def reach(self) -> float:
-        """The last round before a fault that another reading of the log might excuse."""
+        """The last round before a fault that another model might excuse."""
         fault = self.fault
         return fault.round - 1 if fault and not fault.block.is_broken[fault.index] else float("inf")
 

@@ -24,6 +24,13 @@ def carried(start: Array, growth: Array, seen: Array | None = None) -> Array:
     return gaps
 
 
+def gaps_of(deficits: Bounds) -> Array:
+    """The gaps that bounds on each −log w_m imply."""
+    gaps = np.nan_to_num(deficits[1][None] - deficits[0][:, None], nan=np.inf, posinf=np.inf, neginf=np.inf)
+    gaps[np.diag_indices(len(gaps))] = 0
+    return np.asarray(gaps)
+
+
 def behind_leader(gaps: Array) -> Bounds:
     """log(w_leader / w_m), for whichever expert is most surely near the lead in each round."""
     leader, rounds = gaps.max(0).argmin(0), np.arange(gaps.shape[-1])
