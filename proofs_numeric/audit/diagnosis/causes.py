@@ -62,7 +62,7 @@ def _fallback(fault: FaultContext) -> Finding | None:
     if len(rounds) == CONFIRMING_ROUNDS and not is_unmoved.all() and passes(model, rounds):
         again = "the weights are equal again, as if they were reset, or a second run began here (see --group)"
         return fault.finding(Kind.UNIFORM_FALLBACK, again)
-    if is_unmoved.all() or (rounds.has_all_of(k) and fault.round > CONFIRMING_ROUNDS):
+    if is_unmoved.all() or (rounds.has_all_of(fault.k) and fault.round > CONFIRMING_ROUNDS):
         return fault.finding(Kind.UNIFORM_FALLBACK, "the code plays as if it had learnt nothing")
     return None
 
