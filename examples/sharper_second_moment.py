@@ -7,7 +7,7 @@ from proofs_numeric import check, history_claim
 @history_claim
 def sharper_second_moment(h):
     """E[Σ_m Q_m L̃_m² | history] ≤ Σ_i max_m E_mi"""
-    return h.expect(lambda r: dot(r.Q, r.L_tilde**2)) <= sum(maximum(column) for column in h.advice.columns)
+    return h.expect(lambda r: dot(r.Q, r.L_tilde**2)) <= maximum(h.advice, axis=0).sum()
 
 
 if __name__ == "__main__":

@@ -119,7 +119,7 @@ class Rule:
             eta = Setting(self, t, advice, state.memory).eta
             losses = behind_leader(state.losses) if self.ignores_scale else state.losses
             weights = self.prior_weights * exp(-eta * losses)
-        Q = _sized(self.variant.normalise(weights), self.M, "normalise", "expert")
+        Q = self.sized(self.variant.normalise(weights), "normalise", "expert")
         return Distribution(Q) if self.keeps_weights_positive else Q
 
     def distribution(self, state: State, advice: Matrix, t: Scalar, *, Q: Vector | None = None) -> Round:
@@ -128,7 +128,7 @@ class Rule:
         r.losses = state.losses
         r.Q = self.weights(state, t, advice) if Q is None else Q
         r.vote = r.Q @ advice
-        r.P = _sized(self.variant.mixing(r), self.k, "the mixing", "action")
+        r.P = self.sized(self.variant.mixing(r), "the mixing", "action")
         return r
 
     def update(self, before: Round, action: int, reward: Scalar, *, propensity: Number | None = None) -> Step:
@@ -137,16 +137,16 @@ class Rule:
         if propensity is not None:
             r.P = r.P.with_entry(action, propensity)
         r.A, r.X, r.played, r.propensity = action, number(reward), self.one_hot(action), r.P[action]
-        r.X_hat = _sized(self.variant.estimator(r), self.k, "the estimator", "action")
+        r.X_hat = self.sized(self.variant.estimator(r), "the estimator", "action")
         r.X_tilde = r.advice @ r.X_hat
         if self.variant.bonus:
-            r.X_tilde += _sized(self.variant.bonus(r), self.M, "the bonus", "expert")
+            r.X_tilde += self.sized(self.variant.bonus(r), "the bonus", "expert")
         return r
 
     def next_state(self, r: Step) -> State:
         losses, weights, memory = r.discount * r.losses + r.L_tilde, None, r.memory
         if self.stores_weights:
-            weights = _sized((self.variant.update or exponential_update)(r), self.M, "the update", "expert")
+            weights = self.sized((self.variant.update or exponential_update)(r), "the update", "expert")
             if self.share is not None:
                 weights = self.variant.sharing(r, weights)
         if self.remember:
@@ -170,7 +170,7 @@ class Rule:
             return True
         weights = [variable(("unnormalised", m), signs.POSITIVE) for m in range(self.M)]
         returned = Tracer().traced(self.variant.normalise)(vector_of(weights))
-        Q = nodes_of(_sized(returned, self.M, "normalise", "expert"))
+        Q = nodes_of(self.sized(returned, "normalise", "expert"))
         found = degrees(Q, set(weights))
         return all(found.get(weight) == 0 for weight in Q)
 
@@ -198,6 +198,21 @@ class Rule:
     def prior_weights(self) -> Vector:
         return self.for_each_expert(1) if self.prior is None else self.prior
 
+    @property
+    def actions(self) -> range:
+        return range(self.k)
+
+    @property
+    def experts(self) -> range:
+        return range(self.M)
+
+    def sized(self, returned: Any, part: str, index: str) -> Vector:
+        """What a part returned, which must have an entry for each "action" or for each "expert"."""
+        is_list = isinstance(returned, Vector | list | tuple) or getattr(returned, "ndim", 0) == 1
+        if not is_list or len(returned) != (self.k if index == "action" else self.M):
+            raise FormulaError(f"{part} must return a vector or a list with one number for each {index}")
+        return returned if isinstance(returned, Vector) else Vector(returned)
+
     def for_each_expert(self, value: Scalar) -> Vector:
         return Vector([number(value)] * self.M)
 
@@ -215,10 +230,3 @@ def behind_leader(losses: Vector) -> Vector:
     best_other = Vector([after[0], *map(minimum, before[:-1], after[1:]), before[-1]])
     gaps: Vector = maximum(losses - best_other, 0)
     return gaps
-
-
-def _sized(returned: Any, size: int, part: str, index: str) -> Vector:
-    is_list = isinstance(returned, Vector | list | tuple) or getattr(returned, "ndim", 0) == 1
-    if not is_list or len(returned) != size:
-        raise FormulaError(f"{part} must return a vector or a list with one number for each {index}")
-    return returned if isinstance(returned, Vector) else Vector(returned)

@@ -26,7 +26,7 @@ class Constants(Readable):
     def __init__(self, rule: Rule):
         self.rule = rule
         self.k, self.M = number(rule.k), number(rule.M)
-        self.actions, self.experts = range(rule.k), range(rule.M)
+        self.actions, self.experts = rule.actions, rule.experts
 
     @property
     def n(self) -> Number:

@@ -6,8 +6,9 @@ from proofs_numeric.counterexamples import search
 from proofs_numeric.explanation import explain
 from proofs_numeric.gallery import GALLERY
 from proofs_numeric.lemmas import LEMMAS
+from proofs_numeric.prover import confirm, prove
 
 __all__ = [
-    "GALLERY", "LEMMAS", "Claim", "Report", "check", "enclose", "explain", "history_claim", "instance_claim",
-    "path_claim", "search", "step_claim",
+    "GALLERY", "LEMMAS", "Claim", "Report", "check", "confirm", "enclose", "explain", "history_claim",
+    "instance_claim", "path_claim", "prove", "search", "step_claim",
 ]  # fmt: skip

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from exp4_exact import Number, dot, finite, implies, log
+from exp4_exact import Number, dot, finite, implies, log, sqrt
 from proofs_numeric.claims.claim import history_claim, instance_claim, path_claim, step_claim
 from proofs_numeric.claims.history import History, Play
 from proofs_numeric.claims.scopes import Game, Path
@@ -57,6 +57,12 @@ def potential(path: Path, m: int) -> Any:
 def regret_bound(game: Game) -> Any:
     """R_n ≤ log M / η + η n k / 2"""
     return game.regret <= log(game.M) / game.eta + game.eta * game.n * game.k / 2
+
+
+@instance_claim(name="regret-bound")
+def tuned_regret_bound(game: Game) -> Any:
+    """R_n ≤ log M / η + η n k / 2 = √(2 n k log M)"""
+    return [regret_bound(game), game.regret <= sqrt(2 * game.n * game.k * log(game.M))]
 
 
 LEMMAS = (well_defined, unbiased, second_moment, potential, regret_bound)

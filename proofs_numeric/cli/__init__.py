@@ -13,8 +13,10 @@ from typer.core import TyperGroup
 from exp4_exact.errors import Disagreement, InputError
 from proofs_numeric.cli.audit import audit
 from proofs_numeric.cli.check import check
+from proofs_numeric.cli.confirm import confirm
 from proofs_numeric.cli.explain import explain
 from proofs_numeric.cli.output import tell
+from proofs_numeric.cli.prove import prove
 from proofs_numeric.cli.run import run
 from proofs_numeric.cli.search import search
 from proofs_numeric.cli.streams import forgiving_streams
@@ -47,6 +49,8 @@ app = typer.Typer(
 )
 app.command(short_help="Decide the lemmas, or your own claims, on every action path.")(check)
 app.command(short_help="Run Exp4 along one path, round by round.")(run)
+app.command(short_help="Prove the lemmas, or your own claims, for every instance.")(prove)
+app.command(short_help="Check a certificate from prove.")(confirm)
 app.command(short_help="Look for a counterexample, or for the worst instance.")(search)
 app.command(short_help="Audit floating-point code against the exact algorithm.")(audit)
 app.command(short_help="Walk through the regret proof with certified numbers.")(explain)

@@ -1,0 +1,179 @@
+"""Bounds on exp and log, at the arguments that a monomial and its goal suggest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import partial
+from typing import TYPE_CHECKING
+
+from proofs_numeric.prover.kernel.elementary import body_at, exp, factored, indicator, log, power
+from proofs_numeric.prover.kernel.indexed_sums import (
+    NOT_NEGATIVE,
+    ONE,
+    POSITIVE,
+    ZERO,
+    Atom,
+    Form,
+    Index,
+    Monomial,
+    as_form,
+    summed_in,
+)
+from proofs_numeric.prover.kernel.inference import BOUNDS, Fact
+from proofs_numeric.prover.search.matching import DEBT, Lemma, Target, quotient
+from proofs_numeric.prover.search.standing import OWN_INDICES
+
+if TYPE_CHECKING:
+    from proofs_numeric.prover.search.context import Context
+
+AT_LEAST_ONE, QUADRATIC_BELOW, QUADRATIC_ABOVE, PADE, CONVEXITY, BERNSTEIN, HOEFFDING, ROOTS, *LOGARITHMS = BOUNDS
+
+
+def bound(context: Context, name: str, u: Form, v: Form = ZERO) -> list[Lemma]:
+    """One of the kernel's bounds, if its premises seem true."""
+    if (name, u, v) not in context.lemmas:
+        premises, conclusion = BOUNDS[name](u, v)
+
+        def derive() -> Fact | None:
+            facts = [fact for premise in premises if (fact := context.prove(premise))]
+            return context.theory.bound(name, u, v, facts) if len(facts) == len(premises) else None
+
+        is_guess = not all(premise.sign for premise in premises)
+        is_likely = all(map(context.seems_true, premises))
+        context.lemmas[name, u, v] = [Lemma(conclusion, derive, is_guess=is_guess)] if is_likely else []
+    return context.lemmas[name, u, v]
+
+
+def taylor(context: Context, u: Form, degree: int = 1) -> list[Lemma]:
+    if ("taylor", u, degree) not in context.lemmas:
+        context.lemmas["taylor", u, degree] = [Lemma.of(context.theory.taylor(u, degree))]
+    return context.lemmas["taylor", u, degree]
+
+
+def exponent_of(atoms: Sequence[Atom]) -> Form:
+    return sum((e * body_at(symbol, indices) for symbol, indices, e in atoms if symbol.kind == "exp"), ZERO)
+
+
+def exponents_in(target: Target) -> list[Form]:
+    """Of each exponential alone, of those that have indices, and of all."""
+    atoms = [atom for atom in target.atoms if atom[0].kind == "exp"]
+    groups = [*([atom] for atom in atoms), [atom for atom in atoms if atom[1]], atoms]
+    return list(dict.fromkeys(exponent_of(group) for group in groups if group))
+
+
+def bounds_on_exp(context: Context, u: Form, side: int, is_rare: bool) -> Iterator[tuple[Lemma, Form]]:
+    """Lemmas, each with a product by which it is to be multiplied to have exp(u) in it."""
+    direct, inverted = [], []
+    if not is_rare and side == DEBT:
+        direct = bound(context, QUADRATIC_ABOVE, u) + bound(context, PADE, u) + bound(context, BERNSTEIN, u, ONE)
+        inverted = bound(context, AT_LEAST_ONE, -u) + taylor(context, -u)
+        if not (-u).sign:
+            inverted += bound(context, AT_LEAST_ONE, 1 - u)
+    elif not is_rare:
+        direct = taylor(context, u) + bound(context, AT_LEAST_ONE, u) + bound(context, QUADRATIC_BELOW, u)
+    else:
+        direct = taylor(context, u, 3) + taylor(context, u) + bound(context, PADE, u)
+        inverted = bound(context, PADE, -u) + bound(context, QUADRATIC_BELOW, -u) + taylor(context, -u)
+        inverted += taylor(context, -u - 1) + bound(context, AT_LEAST_ONE, -u)
+        direct += bound(context, AT_LEAST_ONE, u + 1) + bound(context, AT_LEAST_ONE, u)
+    if side == DEBT:
+        for share, rate in _as_share_of_a_rate(u):
+            direct = direct + bound(context, BERNSTEIN if is_rare else CONVEXITY, share, rate)
+    yield from ((lemma, ONE) for lemma in direct)
+    yield from ((lemma, exp(u)) for lemma in inverted)
+
+
+def _as_share_of_a_rate(u: Form) -> Iterator[tuple[Form, Form]]:
+    """u as a product in which the second factor has no index."""
+    ((atoms, c),) = factored(u, POSITIVE)[0].terms.items()
+    rates = [Form.of([atom for atom in atoms if not atom[1]], c), ONE]
+    for rate in dict.fromkeys(rates):
+        for signed in (rate, -rate):
+            if (share := u * power(signed, -1)).rational is None:
+                yield share, signed
+
+
+def hoeffding(context: Context, u: Form, weight: Form, index: Index) -> Iterator[Lemma]:
+    """Σ weight × exp(v a) ≤ exp(v μ + v²/8), for a in [0, 1] with mean μ."""
+    for share, rate in _as_share_of_a_rate(u):
+        mean = (weight * share).sum(index)
+        for chord in bound(context, CONVEXITY, share, rate):
+            for curve in bound(context, HOEFFDING, mean, rate):
+                form = (weight * chord.form).sum(index) + curve.form
+                yield Lemma(form, partial(_averaged, context, form, chord, curve, weight, index), is_guess=True)
+
+
+def _averaged(context: Context, form: Form, each: Lemma, then: Lemma, weight: Form, index: Index) -> Fact | None:
+    if not (each.fact and then.fact):
+        return None
+    return context.theory.add(form, [context.summed(context.times(each.fact, weight), index), then.fact])
+
+
+def tangent(context: Context, w: Form) -> list[Lemma]:
+    """log w ≤ w − 1, times the indicator of w > 0 unless that is known."""
+    if ("tangent", w) not in context.lemmas:
+        theory, lemmas = context.theory, []
+        if w.sign == POSITIVE:
+            lemmas = [Lemma.of(theory.tangent(theory.plain(w)))]
+        elif w.sign == NOT_NEGATIVE:
+            lemmas = [Lemma.of(theory.discharge(theory.tangent(theory.suppose(w, ">")), w, ">"))]
+        elif context.seems_true(w):
+            lemmas = [Lemma(w - 1 - log(w), lambda: (f := context.prove(w, ">")) and theory.tangent(f), is_guess=True)]
+        context.lemmas["tangent", w] = lemmas
+    return context.lemmas["tangent", w]
+
+
+def bounds_on_log(context: Context, w: Form, side: int, is_rare: bool) -> list[Lemma]:
+    """Upper bounds on log w for a debt, and lower ones for a credit."""
+    inverse = power(w, -1)
+    small, large = (w, inverse) if side == DEBT else (inverse, w)
+    if is_rare:
+        return [lemma for name in LOGARITHMS[1:] for lemma in bound(context, name, large)]
+    return tangent(context, small) + bound(context, LOGARITHMS[0], large)
+
+
+def jensen(context: Context, w: Form) -> Iterator[Lemma]:
+    """Where w is a weighted mean Σ_v q a: log w ≥ Σ q log a, and log w ≤ Σ (q a / w) log a."""
+    ((atoms, _),) = w.terms.items()
+    if len(atoms) != 1 or atoms[0][0].kind != "value":
+        return
+    body = body_at(*atoms[0][:2])
+    if len(body.terms) != 1 or len(summed_in(*body.terms)) != 1 or not body.sign:
+        return
+    ((monomial, c),) = body.terms.items()
+    summand, (index,) = Target.opening(monomial, OWN_INDICES + 50)
+    for weight in weights_in(summand, index):
+        ratio = Form.of(quotient(summand, next(iter(weight.terms))), c / Fraction(*weight.terms.values())) * power(
+            w, -1
+        )
+        for at, by in ((ratio, weight), (power(ratio, -1), weight * ratio)):
+            for lemma in tangent(context, at):
+                if not lemma.is_guess and lemma.fact:
+                    yield Lemma.of(context.summed(context.times(lemma.fact, by), index))
+
+
+def weights_in(atoms: Monomial, index: Index) -> list[Form]:
+    """The distributions over the index that are among the atoms, and the uniform one."""
+    found = [s(*v) for s, v, e in atoms if (s.is_distribution or s.kind == "value") and v[-1:] == (index,) and e > 0]
+    return [*found, power(ONE.sum(index), -1)]
+
+
+def solved_for_log(goal: Form, monomial: Monomial, logarithm: Atom) -> Form | None:
+    """exp of what the goal compares the logarithm with. The tangent there gives nothing away."""
+    factor = Form.of(quotient(monomial, [logarithm]), goal.terms.get(monomial, 1))
+    if monomial not in goal.terms or not factor.is_product or POSITIVE not in (factor.sign, (-factor).sign):
+        return None
+    point = exp(Form.of([logarithm]) - goal * power(factor, -1))
+    return point if point.is_product else None
+
+
+def at_most_exp(context: Context, u: Form, rate: Form) -> Fact:
+    """1{u > 0} ≤ exp(rate × u), for a rate that is not negative."""
+    theory = context.theory
+    inside = theory.bound(AT_LEAST_ONE, rate * u, ZERO, [context.times(theory.suppose(u, ">"), rate)])
+    elsewhere = context.times(theory.square(1 - indicator(u)), exp(rate * u))
+    return theory.add(exp(rate * u) - indicator(u), [theory.discharge(inside, u, ">"), elsewhere])
+
+
+TWO = as_form(2)

@@ -1,0 +1,287 @@
+"""Goals about whole runs. With the right potential, a sum over rounds is proved one round at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from proofs_numeric.prover.kernel.elementary import body_at, exp, indicator, is_local, log, power
+from proofs_numeric.prover.kernel.indexed_sums import (
+    CHANCE,
+    DRAWN,
+    ONE,
+    POSITIVE,
+    SIZES,
+    ZERO,
+    Atom,
+    Form,
+    Index,
+    Monomial,
+    Rejected,
+    renamed,
+    summed_in,
+)
+from proofs_numeric.prover.kernel.inference import A, Fact, T, W
+from proofs_numeric.prover.kernel.language import Inequality
+from proofs_numeric.prover.search.analysis import at_most_exp
+from proofs_numeric.prover.search.matching import quotient
+
+if TYPE_CHECKING:
+    from proofs_numeric.prover.search.context import Context
+    from proofs_numeric.prover.search.tactics import Seeker
+
+EXPERT = "m1"  # The kernel's name for the expert of a potential.
+LOG_WEIGHT = ("log", ("Q", W, T, EXPERT))
+PER_ROUND = power(SIZES["t"](), -1)
+
+
+def is_about_runs(form: Form) -> bool:
+    return not is_local(form)
+
+
+def attempts(seeker: Seeker, context: Context, goal: Inequality, work: int) -> Iterator[Fact | None]:
+    form = goal.form
+    if not seeker.is_sound:
+        return
+    if peeled := next(_weighted_experts(form, lambda symbol: symbol.kind == "argmax"), None):
+        yield _for_each_expert(seeker, context, goal, *peeled, work)
+        return
+    for telescoped in _potentials(seeker, context, form):
+        yield _round_by_round(seeker, context, goal, telescoped, work)
+    for peeled in _weighted_experts(form, lambda symbol: symbol.kind == "prior"):
+        yield _for_each_expert(seeker, context, goal, *peeled, work)
+    if any(symbol is CHANCE for monomial in form.terms for symbol, _, _ in monomial):
+        yield _by_supermartingale(seeker, context, goal, work)
+        yield _on_every_path(seeker, context, goal, work // 2)
+
+
+def _opened(monomial: Monomial, c: Fraction | int, names: dict[Index, Index], dropped: list[Atom]) -> Form:
+    return Form.of(renamed(quotient(monomial, dropped), names), c)
+
+
+def _weighted_experts(form: Form, is_weight: object) -> Iterator[tuple[Form, Form, Index]]:
+    """The goal as Σ_m weight(m) × inner(m), for a distribution over the experts that its debts have."""
+    assert callable(is_weight)
+    index = next(v for n in range(1, 99) if (v := f"m{n}") not in form.free)
+    found = [atom for m, c in form.terms.items() for atom in m if is_weight(atom[0]) and _is_lone_weight(atom)]
+    for symbol, indices in dict.fromkeys((atom[0], atom[1][:-1]) for atom in found):
+        inner = ZERO
+        for monomial, c in form.terms.items():
+            weights = [a for a in monomial if a[0] == symbol and a[1][:-1] == indices and _is_lone_weight(a)][:1]
+            inner += _opened(monomial, c, {atom[1][-1]: index for atom in weights}, weights)
+        if symbol.kind != "argmax" or not _gains_from(inner, body_at(symbol, (*indices, index))):
+            yield symbol(*indices, index), inner, index
+
+
+def _is_lone_weight(atom: Atom) -> bool:
+    return atom[2] == 1 and summed_in([atom]) == {atom[1][-1]} and atom[1][-1][0] == "M"
+
+
+def _gains_from(inner: Form, body: Form) -> bool:
+    """Whether the goal is the better for a large maximum, and so is not true of every expert."""
+    monomial, c = max(body.terms.items())
+    return inner.terms.get(monomial, 0) * c > 0
+
+
+def _for_each_expert(
+    seeker: Seeker, context: Context, goal: Inequality, weight: Form, inner: Form, index: Index, work: int
+) -> Fact | None:
+    fact = seeker.prove(context, Inequality(inner), work)
+    return fact and _finished(seeker, context, goal, [context.summed(context.times(fact, weight), index)])
+
+
+def _on_every_path(seeker: Seeker, context: Context, goal: Inequality, work: int) -> Fact | None:
+    inner = ZERO
+    for monomial, c in goal.form.terms.items():
+        chances = [atom for atom in monomial if atom[0] is CHANCE]
+        if len(chances) > 1:
+            return None
+        inner += _opened(monomial, c, {atom[1][0]: W for atom in chances}, chances)
+    fact = seeker.prove(context, Inequality(inner), work)
+    return fact and _finished(seeker, context, goal, [context.summed(context.times(fact, CHANCE(W)), W)])
+
+
+def _finished(seeker: Seeker, context: Context, goal: Inequality, facts: list[Fact]) -> Fact | None:
+    """The goal, from the facts and a proof of what they leave."""
+    rest = goal.form - sum((fact.form for fact in facts), ZERO)
+    relation = ">=" if any(fact.relation == ">" for fact in facts) else goal.relation
+    last = (
+        seeker.plain(rest)
+        if rest.sign and relation == ">="
+        else seeker.combined(context, Inequality(rest, relation), 500)
+    )
+    return last and seeker.add(goal.form, [*facts, last])
+
+
+def _is_mean(form: Form) -> bool:
+    return W not in form.free
+
+
+def _potentials(seeker: Seeker, context: Context, form: Form) -> Iterator[list[Fact]]:
+    """Equations to take from the goal: the user's potentials, c log Q_m for each likely c, and none."""
+    experts = [v for v in form.free if v[0] == "m"]
+
+    def telescoped(potential: object, expert: Index, factor: Form) -> Fact:
+        assert isinstance(potential, tuple)
+        fact = seeker.scale(seeker.instance(seeker.telescope(potential), {EXPERT: expert}), factor)
+        return context.summed(context.times(fact, CHANCE(W)), W) if _is_mean(form) else fact
+
+    for potential in seeker.potentials:
+        with suppress(Rejected):
+            yield [telescoped(potential, experts[0] if experts else EXPERT, ONE)]
+    for expert in experts[:1]:
+        with suppress(Rejected):
+            moves = telescoped(LOG_WEIGHT, expert, ONE).form
+            for factor in dict.fromkeys(_factors(form, moves - _tower_terms(seeker, moves)[1], expert, seeker)):
+                yield [telescoped(LOG_WEIGHT, expert, factor)]
+    yield []
+
+
+def _is_constant(atom: Atom) -> bool:
+    return not atom[1] and atom[0].is_local
+
+
+def _factors(form: Form, moves: Form, expert: Index, seeker: Seeker) -> Iterator[Form]:
+    """Each c for which c × the telescoped log Q_m cancels log M, or log final Q, or the expert's gain."""
+    goal = form - _tower_terms(seeker, form)[1]
+    for monomial, c in sorted(moves.terms.items(), key=lambda term: len(term[0])):
+        is_log = any(symbol.kind == "log" for symbol, _, _ in monomial)
+        if len(monomial) == 1 or expert in Form([(monomial, 1)]).free:
+            core = monomial if is_log and len(monomial) == 1 else tuple(a for a in monomial if not _is_constant(a))
+            alike = [(m, d) for m, d in goal.terms.items() if set(core) <= set(m)]
+            rests = [(rest, d) for m, d in alike if all(map(_is_constant, rest := quotient(m, core)))]
+            factor = sum(
+                (Form.of(quotient(rest, quotient(monomial, core)), Fraction(d) / c) for rest, d in rests), ZERO
+            )
+            if factor.terms:
+                yield factor
+
+
+def _place(monomial: Monomial) -> dict[Index, Index] | None:
+    """If the monomial is a sum over rounds, or the mean of one: which of its indices are the path, round and action."""
+    summed = summed_in(monomial)
+    rounds, paths = ([v for v in summed if v[0] == sort] for sort in "TW")
+    if len(rounds) != 1 or len(paths) > 1:
+        return None
+    drawn = [indices[2] for symbol, indices, _ in monomial if symbol is DRAWN]
+    if len(drawn) > 1 or not set(drawn) <= summed:
+        return None
+    return {rounds[0]: T} | dict.fromkeys(paths, W) | dict.fromkeys(drawn, A)
+
+
+def _of_one_round(form: Form, action: Index) -> tuple[Form, Form]:
+    """The term for one round and its action, with constants shared out evenly, and what is no sum over rounds."""
+    each, others = ZERO, ZERO
+    for monomial, c in form.terms.items():
+        if names := _place(monomial):
+            names = {u: action if v == A else v for u, v in names.items()}
+            each += _opened(monomial, c, names, [atom for atom in monomial if atom[0] in (CHANCE, DRAWN)])
+        elif is_local(term := Form([(monomial, c)])):
+            each += term * PER_ROUND
+        else:
+            others += Form([(monomial, c)])
+    return each, others
+
+
+def _action_for(form: Form) -> Index:
+    return next(v for n in range(99) if (v := f"i{n}") not in form.free)
+
+
+def _tower_terms(seeker: Seeker, form: Form) -> tuple[list[Fact], Form]:
+    """The equation that puts P in the place of the draw, in the mean of each sum over rounds."""
+    drawn = Form((m, c) for m, c in form.terms.items() if _place(m) and {CHANCE, DRAWN} <= {a[0] for a in m})
+    if not drawn.terms:
+        return [], ZERO
+    spare = _action_for(form) if A not in form.free else "i99"
+    f = _of_one_round(drawn.at({A: spare}) if A in form.free else drawn, A)[0]
+    f = Form((m, c) for m, c in f.terms.items() if is_local(Form([(m, c)])))
+    fact = seeker.total(seeker.tower(f), T)
+    fact = seeker.instance(fact, {spare: A}) if A in form.free else fact
+    return [fact], fact.form
+
+
+def _round_by_round(
+    seeker: Seeker, context: Context, goal: Inequality, telescoped: list[Fact], work: int
+) -> Fact | None:
+    rest = goal.form - sum((fact.form for fact in telescoped), ZERO)
+    towers, moved = _tower_terms(seeker, rest)
+    i = _action_for(rest)
+    action = seeker.playable(W, T, i)
+    each, others = _of_one_round(rest - moved, action)
+    obstacle = seeker.obstacle
+    if not _finished(seeker, context, Inequality(others, goal.relation), []):
+        seeker.obstacle = obstacle
+        return None
+    is_drawn = action in each.free
+    is_played = Inequality(seeker.defined("P", W, T, action).value, ">")
+    needs_guard = is_drawn and is_played.form.sign != POSITIVE
+    step = seeker.prove(context.supposing([is_played]) if needs_guard else context, Inequality(each), work)
+    if not step:
+        if obstacle and not obstacle.is_false and seeker.obstacle and seeker.obstacle.is_false:
+            seeker.obstacle = obstacle
+        return None
+    general = generalised(seeker, step, is_played if needs_guard else None)
+    if not general.given:
+        seeker.context.learn(general)
+    if is_drawn:
+        guard = seeker.instance(seeker.support(), {A: i})
+        facts = [context.times(general, DRAWN(W, T, i)), seeker.scale(guard, each.at({action: i}))]
+        general = context.summed(seeker.add(DRAWN(W, T, i) * each.at({action: i}), facts), i)
+    total = context.summed(general, T)
+    if _is_mean(goal.form):
+        total = context.summed(context.times(total, CHANCE(W)), W)
+    return _finished(seeker, context, goal, [*telescoped, *towers, total])
+
+
+def generalised(seeker: Seeker, fact: Fact, hypothesis: Inequality | None = None) -> Fact:
+    """The fact for every action, played or not."""
+    if hypothesis in fact.given and hypothesis:
+        fact = seeker.discharge(fact, *hypothesis)
+    for index in fact.form.free:
+        if "@" in index and not any(index in each.form.free for each in fact.given):
+            fact = seeker.release(fact, index)
+    return fact
+
+
+def _by_supermartingale(seeker: Seeker, context: Context, goal: Inequality, work: int) -> Fact | None:
+    """E exp(S) ≤ bound, and by Markov's inequality P(S > c) ≤ bound."""
+    debts = [(m, c) for m, c in goal.form.terms.items() if any(symbol is CHANCE for symbol, _, _ in m)]
+    bound = goal.form - Form(debts)
+    if len(debts) != 1:
+        return None
+    ((monomial, c),) = debts
+    chances = [atom for atom in monomial if atom[0] is CHANCE]
+    inside = _opened(monomial, -c, {atom[1][0]: W for atom in chances}, chances)
+    if len(chances) != 1 or not inside.is_product or not bound.is_product:
+        return None
+    events = [body_at(s, v) for s, v, _ in next(iter(inside.terms)) if s.kind == "indicator"]
+    if c < 0 and not events and inside.sign == bound.sign == POSITIVE:
+        return _exponential_mean(seeker, context, goal, bound, log(inside), [], work)
+    if len(events) != 1 or inside != indicator(events[0]):
+        return None
+    return _tail(seeker, context, goal, bound, events[0], work) if c < 0 else None
+
+
+def _tail(seeker: Seeker, context: Context, goal: Inequality, bound: Form, u: Form, work: int) -> Fact | None:
+    if bound.sign != POSITIVE:
+        return None
+    for monomial, c in log(bound).terms.items():
+        for other, d in u.terms.items():
+            rate = Form.of(quotient(monomial, other), Fraction(c) / d)
+            if set(monomial) <= set(other) and rate.is_product and rate.sign == POSITIVE:
+                markov = context.summed(context.times(at_most_exp(context, u, rate), CHANCE(W)), W)
+                if fact := _exponential_mean(seeker, context, goal, bound, rate * u, [markov], work):
+                    return fact
+    return None
+
+
+def _exponential_mean(
+    seeker: Seeker, context: Context, goal: Inequality, bound: Form, exponent: Form, facts: list[Fact], work: int
+) -> Fact | None:
+    f, others = _of_one_round(exponent - log(bound), A)
+    if others.terms or A in exponent.free or not is_local(f):
+        return None
+    step = seeker.prove(context, Inequality(1 - (seeker.defined("P", W, T, A).value * exp(f)).sum(A)), work)
+    return step and _finished(seeker, context, goal, [*facts, context.times(seeker.supermartingale(f, step), bound)])

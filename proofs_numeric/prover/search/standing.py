@@ -1,0 +1,146 @@
+"""The lemmas that come with a symbol, wherever it stands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+from math import ceil, floor
+from typing import TYPE_CHECKING
+
+from proofs_numeric.prover.kernel.elementary import exp, indicator
+from proofs_numeric.prover.kernel.indexed_sums import (
+    ADVICE,
+    ONE,
+    POSITIVE,
+    SAME,
+    VOTE,
+    WEIGHT,
+    Form,
+    Index,
+    Monomial,
+    Symbol,
+    as_form,
+    sign_of_atom,
+)
+from proofs_numeric.prover.kernel.inference import Fact
+from proofs_numeric.prover.search.matching import Lemma, Target
+
+if TYPE_CHECKING:
+    from proofs_numeric.prover.search.context import Context
+
+AXIOMS = {
+    "k": ["k ≥ 2"],
+    "M": ["M ≥ 2"],
+    "n": ["n ≥ 1", "t ≤ n"],
+    "t": ["t ≥ 1", "t ≤ n"],
+    "outcome": ["rewards are in [0, 1]"],
+}
+PRECISION = 10**5  # Of the rational bounds on constants such as e and log 2.
+OWN_INDICES = 9000  # Numbers of indices from here on are kept for these lemmas.
+
+
+def lemmas_of(context: Context, symbol: Symbol) -> list[Lemma]:
+    if symbol not in context.lemmas:
+        context.lemmas[symbol] = list(_lemmas(context, symbol))
+    return context.lemmas[symbol]
+
+
+def _lemmas(context: Context, symbol: Symbol) -> Iterator[Lemma]:
+    theory = context.theory
+    indices = [f"{v[0]}{OWN_INDICES + place}" for place, v in enumerate(symbol.parameters)]
+    value = symbol(*indices)
+    yield from (Lemma.of(theory.axiom(name)) for name in AXIOMS.get(symbol.kind, ()))
+    if symbol.is_indicator:
+        yield Lemma.of(theory.square(1 - value))
+    elif symbol.is_distribution:
+        yield Lemma.of(at_most_its_sum(context, value, indices[-1]))
+    if symbol.sign != POSITIVE and not symbol.is_indicator:
+        yield Lemma.of(theory.square(1 - symbol(*indices, exponent=0)))
+    if symbol in (VOTE, ADVICE):
+        w, t, m, i = (f"{sort}{OWN_INDICES}" for sort in "wtmi")
+        yield Lemma.of(at_most_its_sum(context, WEIGHT(w, t, m) * ADVICE(t, m, i), m))
+    if symbol.kind == "drawn" and theory.is_sound:
+        yield Lemma.of(theory.support())
+    if symbol.kind == "argmax":
+        yield Lemma.of(theory.maximum(symbol))
+    if symbol.kind == "indicator":
+        for u, relation in ((symbol.body, ">"), (-symbol.body, ">=")):
+            yield Lemma.of(theory.discharge(theory.suppose(u, relation), u, relation))
+    if symbol.kind == "value":
+        yield from _of_a_sum(context, symbol)
+
+
+def at_most_its_sum(context: Context, term: Form, index: Index) -> Fact:
+    """A term that is not negative is at most its sum over the index."""
+    other = f"{index[0]}{OWN_INDICES + 99}"
+    elsewhere = context.theory.square(1 - SAME[index[0]](index, other))
+    return context.summed(context.times(elsewhere, term.at({index: other})), other)
+
+
+def _of_a_sum(context: Context, symbol: Symbol) -> Iterator[Lemma]:
+    theory, value = context.theory, symbol(*symbol.parameters)
+    yield Lemma.of(definition := theory.definition(symbol))
+    yield from context.guess(1 - value)
+    yield from context.guess(value - 1)
+    for monomial, c in symbol.body.terms.items():
+        target = Target.opening(monomial, OWN_INDICES)
+        if symbol.body.sign:
+            facts = [definition]
+            for place, index in enumerate(target.inner):
+                rest = context.summed(theory.plain(Form.of(target.atoms, c)), *target.inner[place + 1 :])
+                facts.append(at_most_its_sum(context, rest.form, index))
+            above = theory.add(value - Form.of(target.atoms, c), facts)
+            yield Lemma.of(above)
+            if symbol.sign != POSITIVE:  # Where the sum is 0, so is each term.
+                yield Lemma.of(theory.multiply(above, theory.square(1 - indicator(value))))
+        else:
+            term = Form.of(_without_indicators(target.atoms), max(c, -c))
+            yield from context.guess(value - term)
+            yield from context.guess(term - value)
+    if not symbol.body.sign:  # Such as (1 − γ) × the vote, in a mixture.
+        for monomial, c in symbol.body.terms.items():
+            if c > 0 and len(symbol.body.terms) > 2:
+                yield from context.guess(value - symbol.body + Form([(monomial, c)]))
+
+
+def _without_indicators(atoms: Monomial) -> Monomial:
+    return tuple(atom for atom in atoms if atom[0].kind != "indicator" and sign_of_atom(*atom))
+
+
+def numeric_bounds(context: Context, constant: Form) -> list[Lemma]:
+    """Rational bounds on a power of e or of a whole number, or on the logarithm of one."""
+    value = float(context.probes.range_of(constant.terms)[0][0])
+    if not 1e-3 < value < 1e3:
+        return []
+    lower, upper = Fraction(floor(value * PRECISION), PRECISION), Fraction(ceil(value * PRECISION), PRECISION)
+    sides = ((constant - lower, lower), (upper - constant, upper))
+    return [Lemma(goal, partial(_bounded, context, constant, goal, bound), ">=") for goal, bound in sides]
+
+
+def _bounded(context: Context, constant: Form, goal: Form, bound: Fraction) -> Fact | None:
+    theory = context.theory
+    ((symbol, _, exponent),), is_lower = next(iter(constant.terms)), goal == constant - bound
+    if symbol.kind == "number":
+        u, v = (as_form(bound), constant) if is_lower else (constant, as_form(bound))
+        if not (gap := v * v - u * u).sign:
+            return None
+        return theory.bound("u ≤ v, for u² ≤ v² and v ≥ 0", u, v, [theory.plain(gap), theory.plain(v)])
+    if symbol.kind == "exp":
+        series = theory.taylor(as_form(exponent if is_lower else -exponent), 41)
+        series = series if is_lower else context.times(series, constant)
+        scale = 1 if is_lower else -1 / Fraction(series.form.terms[next(iter(constant.terms))])
+        facts = [context.times(series, as_form(scale))]
+    else:  # log c ≤ b follows from c exp(−b) ≤ 1, and so on.
+        u = goal * -1
+        series = theory.taylor(as_form(-bound if is_lower else bound), 41)
+        below = _below_one(context, exp(u), series)
+        facts = [theory.taylor(u, 1), below] if below else []
+    return theory.add(goal, facts) if (goal - sum((fact.form for fact in facts), Form())).sign else None
+
+
+def _below_one(context: Context, product: Form, series: Fact) -> Fact | None:
+    """c exp(b) ≤ 1, from a lower bound on exp(−b)."""
+    least = -Fraction(series.form.terms[()])
+    fact = context.times(series, product * (1 / least)) if least > 0 else None
+    return context.theory.add(ONE - product, [fact]) if fact and (ONE - product - fact.form).sign else None

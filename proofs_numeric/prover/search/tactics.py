@@ -1,0 +1,173 @@
+"""Ways to reduce a goal to others, tried in turn until the columns can pay what is left."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from proofs_numeric.prover.kernel.elementary import body_at, indicator
+from proofs_numeric.prover.kernel.indexed_sums import ONE, POSITIVE, ZERO, Atom, Form, Rejected, summed_in
+from proofs_numeric.prover.kernel.inference import Fact, Theory
+from proofs_numeric.prover.kernel.language import Inequality, Process, Sense, Term
+from proofs_numeric.prover.search import induction
+from proofs_numeric.prover.search.analysis import ROOTS
+from proofs_numeric.prover.search.combination import Combiner
+from proofs_numeric.prover.search.context import Budget, Clues, Context
+from proofs_numeric.prover.search.probes import Probes
+
+ASIDE_WORK = 500  # For a lemma's premise, or the sign of a symbol.
+DEEPEST_ASIDE = 3
+LARGEST_SQUARED = 12  # Terms of a goal with roots.
+
+
+class Obstacle(NamedTuple):
+    """Where a search stuck: the terms that it could not pay for. With `is_false`, the goal is false at some weights."""
+
+    unpaid: Form
+    is_false: bool
+
+
+class Seeker(Theory):
+    """A theory that looks for the proofs it needs. With no `work` for a goal, it solves no linear programme."""
+
+    def __init__(self, process: Process, in_losses: bool, probes: Probes, budget: Budget, uses_programme: bool):
+        super().__init__(process, in_losses)
+        self.uses_programme = uses_programme
+        self.kept: list[Fact] = []  # Steps that change what the kernel knows, so that every certificate needs them.
+        self.potentials: list[Term] = []
+        self.obstacle: Obstacle | None = None
+        self._examined: set[Form] = set()
+        self._aside: list[Inequality] = []
+        self.context = Context(self, probes, budget, Clues(), self._prove_aside)
+        for place in range(len(process.assumptions)):
+            self.context.assume(self.assumption(place))
+        self.assumed = self.context.supposing([])  # It stays without the claims that are proved later.
+
+    def sign(self, body: Form) -> int:
+        if body.sign != POSITIVE and not (-body).sign and body not in self._examined:
+            self._examined.add(body)
+            if fact := self.context.prove(body):
+                is_positive = self.context.probes.where_true(Inequality(-body)) & self.context.points
+                fact = fact if is_positive.any() else self.context.prove(body, ">") or fact
+                self.kept.append(self.note_sign(fact))
+        return super().sign(body)
+
+    def _operation(self, word: str, *arguments: Sense) -> Sense:
+        result, clues, first = super()._operation(word, *arguments), self.context.clues, arguments[0].value
+        if (word == "square" or (word == "mul" and first == arguments[1].value)) and len(first.terms) > 1:
+            _note(clues.squares, first)
+        if word == "log" and len(next(iter((w := self.as_product(first)).terms))) > 1:
+            _note(clues.logarithms, w)
+        return result
+
+    def _prove_aside(self, context: Context, goal: Inequality) -> Fact | None:
+        if goal not in context.answers:
+            if goal in self._aside or (len(self._aside) >= DEEPEST_ASIDE and not goal.form.sign):
+                return None
+            obstacle = self.obstacle
+            self._aside.append(goal)
+            try:
+                context.answers[goal] = self.prove(context, goal, ASIDE_WORK // len(self._aside))
+            finally:
+                self._aside.pop()
+            self.obstacle = obstacle
+        return context.answers[goal]
+
+    def prove(self, context: Context, goal: Inequality, work: int) -> Fact | None:
+        form, relation = goal
+        if form.sign and (fact := self.plain(form)).settles(context.given, goal):
+            return fact
+        if known := next((fact for fact in context.facts if fact.settles(context.given, goal)), None):
+            return known
+        if known := context.answers.get(goal):
+            return known
+        if not context.seems_true(form, relation):
+            self.obstacle = Obstacle(Form((m, c) for m, c in form.terms.items() if c < 0), is_false=True)
+            return None
+        for attempt in self._attempts(context, goal, work):
+            if attempt:
+                context.answers[goal] = attempt
+                return attempt
+        return None
+
+    def _attempts(self, context: Context, goal: Inequality, work: int) -> Iterator[Fact | None]:
+        form, relation = goal
+        if not context.points.any() and not self._aside:
+            yield self._by_contradiction(context, goal, [], work // 4)
+        if relation == "==":
+            above = self.prove(context, Inequality(form), work)
+            if above and above.relation != "==":
+                below = self.prove(context, Inequality(-form), work)
+                above = below and self.antisymmetry(above, below)
+            yield above
+            return
+        if split := next((a for m in form.terms for a in m if a[0].kind == "indicator" and not summed_in([a])), None):
+            yield self._by_cases(context, goal, split, work)
+        if induction.is_about_runs(form):
+            yield self.combined(context, goal, work // 16)
+            yield from induction.attempts(self, context, goal, work)
+            yield self._by_squaring(context, goal, work // 4)
+            yield self.combined(context, goal, work // 4)
+        else:
+            yield self.combined(context, goal, work)
+            yield self._by_squaring(context, goal, work // 2)
+        if context.given and not self._aside:
+            yield self._by_contradiction(context, goal, [_opposite(goal)], work // 4)
+
+    def _by_contradiction(self, context: Context, goal: Inequality, more: list[Inequality], work: int) -> Fact | None:
+        """Show that a hypothesis is false, given the others and `more`."""
+        obstacle, inner = self.obstacle, context.supposing(more)
+        for fact in [fact for fact in context.facts if fact.rule == "suppose"]:
+            for side in (fact, self.scale(fact, -ONE)) if fact.relation == "==" else (fact,):
+                opposite = _opposite(Inequality(side.form, side.relation))
+                if denial := self.combined(inner, opposite, work):
+                    return self.absurd(self.add(ZERO, [side, denial]), *goal)
+        self.obstacle = obstacle
+        return None
+
+    def combined(self, context: Context, goal: Inequality, work: int) -> Fact | None:
+        with suppress(Rejected):  # The normal form of a product can depend on the order of its making.
+            combiner = Combiner(context, goal.form, goal.relation == ">")
+            fact = combiner.by_programme(work) if self.uses_programme else combiner.greedily()
+            if not fact and (self.obstacle is None or not induction.is_about_runs(goal.form)):
+                self.obstacle = Obstacle(combiner.simplest_unpaid, is_false=False)
+            return fact
+        return None
+
+    def _by_cases(self, context: Context, goal: Inequality, atom: Atom, work: int) -> Fact | None:
+        u, facts = body_at(*atom[:2]), []
+        if indicator(u) != Form.of([atom]) or goal.relation == ">":
+            return None
+        without = [(m, c) for m, c in goal.form.terms.items() if atom not in m]
+        within = sum((Form.of([a for a in m if a != atom], c) for m, c in goal.form.terms.items()), ZERO)
+        for hypothesis, form in ((Inequality(u, ">"), within), (Inequality(-u), Form(without))):
+            if not (fact := self.prove(context.supposing([hypothesis]), Inequality(form), work // 2)):
+                return None
+            facts.append(self.discharge(fact, *hypothesis))
+        return self.add(goal.form, facts) if (goal.form - facts[0].form - facts[1].form).sign else None
+
+    def _by_squaring(self, context: Context, goal: Inequality, work: int) -> Fact | None:
+        """With the roots of one side apart from all else, both sides are squared."""
+        terms = goal.form.terms.items()
+        roots = [(m, c) for m, c in terms if any(e.denominator == 2 and s.kind != "exp" for s, _, e in m)]
+        if not roots or len(terms) > LARGEST_SQUARED or goal.relation == ">":
+            return None
+        credits, debts = Form(each for each in roots if each[1] > 0), Form(each for each in roots if each[1] < 0)
+        for v in dict.fromkeys(filter(lambda v: v.terms, [credits, goal.form - debts])):
+            u = v - goal.form
+            if len((squares := v * v - u * u).terms) <= len(terms) + 2 and work > ASIDE_WORK // 4:
+                premises = [context.prove(v)]
+                premises.insert(0, premises[0] and self.prove(context, Inequality(squares), work))
+                if premises[0] and premises[1]:
+                    return self.bound(ROOTS, u, v, [premises[0], premises[1]])
+        return None
+
+
+def _opposite(inequality: Inequality) -> Inequality:
+    return Inequality(-inequality.form, ">=" if inequality.relation == ">" else ">")
+
+
+def _note(clues: list[Form], clue: Form) -> None:
+    if clue not in clues and clue != ONE:
+        clues.append(clue)
