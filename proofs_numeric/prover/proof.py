@@ -29,7 +29,7 @@ class Ruling:
 
     @property
     def counterexample(self) -> Instance | None:
-        return self.report.instance if self.report else None
+        return None if self.report is None else self.report.instance
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,6 +96,6 @@ class Proof(Displayed):
         for name, each in self.claims.items():
             if each.reason:
                 sheet.append(headline(name, each.reason))
-            if each.report:
+            if each.report is not None:
                 sheet += [*each.report.instance.sheet(), *each.report.sheet()]
         return [*sheet, *self.notes]

@@ -140,8 +140,8 @@ class Prover:
                 reason = obstacles.explained(stuck, self.campaign, claim, self.coverage)
         budget = self.request.budget * SHARE_FOR_COUNTEREXAMPLES
         report = counterexample(claim, self.coverage, budget, self.progress)
-        if report or small.verdict == "fails":
-            return Ruling("fails", statement, "the checker refutes it on this instance", report or small)
+        if (report := small if report is None else report).verdict == "fails":
+            return Ruling("fails", statement, "the checker refutes it on this instance", report)
         return Ruling("undecided", statement, f"{reason}. No counterexample was found.")
 
     def _proved(self, campaign: Campaign, claim: Claim) -> Proved:
