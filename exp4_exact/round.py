@@ -13,6 +13,7 @@ Runs, checks, proofs, searches and audits call `first_state`, `distribution`, `u
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
@@ -113,11 +114,11 @@ class Rule:
         weights = self.prior_weights if self.stores_weights else None
         return State(self.for_each_expert(0), weights, Memory(self.memory))
 
-    def weights(self, state: State, t: Scalar, advice: Matrix | None = None) -> Vector:
+    def weights(self, state: State, t: Scalar, advice: Matrix | None = None, *, may_shift: bool = True) -> Vector:
         """Q in round t. The advice is that round's, and matters only to a rate that reads it."""
         if (weights := state.weights) is None:
             eta = Setting(self, t, advice, state.memory).eta
-            losses = behind_leader(state.losses) if self.ignores_scale else state.losses
+            losses = behind_leader(state.losses) if may_shift and self.ignores_scale else state.losses
             weights = self.prior_weights * exp(-eta * losses)
         Q = self.sized(self.variant.normalise(weights), "normalise", "expert")
         return Distribution(Q) if self.keeps_weights_positive else Q
@@ -140,7 +141,8 @@ class Rule:
         r.X_hat = self.sized(self.variant.estimator(r), "the estimator", "action")
         r.X_tilde = r.advice @ r.X_hat
         if self.variant.bonus:
-            r.X_tilde += self.sized(self.variant.bonus(r), "the bonus", "expert")
+            # The bonus gets a copy, so that an L̃ which it reads does not stay behind as the round's own.
+            r.X_tilde += self.sized(self.variant.bonus(copy(r)), "the bonus", "expert")
         return r
 
     def next_state(self, r: Step) -> State:

@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,7 @@ def body_of(function: Any) -> Any:
     return function if hasattr(function, "__code__") else type(function).__call__
 
 
+@cache
 def is_users_file(filename: str) -> bool:
     is_library = "site-packages" in filename or any(map(Path(filename).is_relative_to, _LIBRARY_FOLDERS))
     return not is_library and not filename.startswith(("<frozen", "<dynamic-code>"))

@@ -50,7 +50,7 @@ def _operation(op: str, *args: Node, proved: Sign | None = None) -> Node:
         rough = ROUGH.operation(node)(*[arg.rough for arg in args])
         if not isinstance(rough, Enclosure):
             return literal(rough)
-        node.rough, node.sign = rough, rough.sign
+        node.rough, node.sign, node.is_constant = rough, rough.sign, True
     _nodes[key] = node
     return node
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 from exp4_exact.arithmetic import signs
@@ -24,7 +25,7 @@ class Node:
     node that has no variable below it, to about 40 digits; other nodes have None.
     """
 
-    __slots__ = ("__weakref__", "args", "label", "op", "rough", "sign")
+    __slots__ = ("__weakref__", "args", "is_constant", "label", "op", "rough", "sign")
 
     def __init__(self, op: str, args: tuple[Node, ...], sign: Sign, rough: Real | None, label: Any = None):
         self.op = op
@@ -32,10 +33,7 @@ class Node:
         self.sign = sign
         self.rough = rough
         self.label = label
-
-    @property
-    def is_constant(self) -> bool:
-        return self.rough is not None
+        self.is_constant = rough is not None
 
     @property
     def is_defined(self) -> bool:
@@ -105,32 +103,43 @@ def suits_squaring(exponent: Fraction) -> bool:
     return exponent.denominator <= 2 and 0 < abs(exponent) <= GREATEST_SQUARED_POWER
 
 
-def ordered(roots: Iterable[Node], is_leaf: Callable[[Node], bool]) -> Iterator[Node]:
+def ordered(roots: Iterable[Node], is_leaf: Callable[[Node], bool]) -> list[Node]:
     """Each node under `roots` once, arguments first, without going below a leaf."""
     seen: set[Node] = set()
-    stack = [(root, False) for root in reversed(list(roots))]
-    while stack:
-        node, ready = stack.pop()
-        if ready:
-            yield node
-        elif node not in seen:
-            seen.add(node)
-            stack.append((node, True))
-            if not is_leaf(node):
-                stack.extend([(arg, False) for arg in reversed(node.args)])
+    order: list[Node] = []
+    parents: list[Node] = []
+    waiting = [iter(roots)]
+    while waiting:
+        for node in waiting[-1]:
+            if node not in seen:
+                seen.add(node)
+                if node.args and not is_leaf(node):
+                    parents.append(node)
+                    waiting.append(iter(node.args))
+                    break
+                order.append(node)
+        else:
+            waiting.pop()
+            if parents:
+                order.append(parents.pop())
+    return order
 
 
 def variables(*roots: Node) -> list[Node]:
-    return [node for node in ordered(roots, lambda node: node.is_constant) if node.op == "variable"]
+    return [node for node in ordered(roots, _is_constant) if node.op == "variable"]
 
 
 def evaluate(root: Node, arithmetic: Arithmetic[V], known: dict[Node, V]) -> V:
     """The value of `root`, given those of its variables. Adds each value on the way to `known`."""
-    for node in ordered([root], lambda node: node in known or node.is_constant):
-        if node in known:
-            continue
-        if node.is_constant:
-            known[node] = arithmetic.constant(node)
-        else:
-            known[node] = arithmetic.operation(node)(*[known[arg] for arg in node.args])
+    if root not in known:
+        for node in ordered([root], lambda node: node.is_constant or node in known):
+            if node in known:
+                continue
+            if node.is_constant:
+                known[node] = arithmetic.constant(node)
+            else:
+                known[node] = arithmetic.operation(node)(*[known[arg] for arg in node.args])
     return known[root]
+
+
+_is_constant = attrgetter("is_constant")

@@ -1,10 +1,13 @@
 """A copy of a user's function that has variables of its own, so that calling one does not change the other."""
 
 import copy
+import sys
+from array import array
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
-from types import CellType, CodeType, FunctionType, MethodType
+from functools import cache, partial
+from types import CellType, CodeType, FunctionType, MethodType, SimpleNamespace
 from typing import Any
 
 from exp4_exact.user_code import is_users_file
@@ -13,24 +16,37 @@ LONGEST_COPIED = 1_000  # A longer list is a table of constants, and copying it 
 
 
 def fresh_copy(value: Any, copies: dict[int, Any] | None = None) -> Any:
-    """It follows closures, globals, defaults and attributes through the user's own code, and shares all else."""
-    copies = {} if copies is None else copies
+    """It follows the user's closures, globals, defaults, containers and attributes, and shares all else."""
+    copies, kind = {} if copies is None else copies, type(value)
     if id(value) in copies:
         return copies[id(value)]
-    if isinstance(value, list | dict | set) and len(value) <= LONGEST_COPIED:
-        return copies.setdefault(id(value), copy.copy(value))
-    if isinstance(value, MethodType):
+    if issubclass(kind, list | dict | deque | set | bytearray | array | tuple) or kind.__name__ == "ndarray":
+        size = value.size if kind.__name__ == "ndarray" else len(value)
+        return _container(value, copies) if size <= LONGEST_COPIED else value
+    if kind is MethodType:
         return MethodType(fresh_copy(value.__func__, copies), fresh_copy(value.__self__, copies))
-    if isinstance(value, partial):
-        keywords = {name: fresh_copy(each, copies) for name, each in value.keywords.items()}
-        return partial(fresh_copy(value.func, copies), *[fresh_copy(each, copies) for each in value.args], **keywords)
-    if isinstance(value, FunctionType):
+    if kind is partial:
+        function, arguments, keywords = (fresh_copy(each, copies) for each in (value.func, value.args, value.keywords))
+        return partial(function, *arguments, **keywords)
+    if kind is FunctionType:
         return _function(value, copies) if is_users_file(value.__code__.co_filename) else value
-    if hasattr(value, "__dict__") and _is_users_class(type(value)):
-        twin = copies[id(value)] = copy.copy(value)
+    if kind is SimpleNamespace or (_is_users_class(kind) and kind.__new__ is object.__new__ and kind.__dictoffset__):
+        twin = copies[id(value)] = kind.__new__(kind)
         vars(twin).update({name: fresh_copy(each, copies) for name, each in vars(value).items()})
         return twin
     return value
+
+
+def _container(value: Any, copies: dict[int, Any]) -> Any:
+    if isinstance(value, tuple):
+        return tuple([fresh_copy(each, copies) for each in value]) if type(value) is tuple else value
+    if type(value).__module__ not in ("builtins", "collections", "array", "numpy"):
+        return value  # A subclass may do anything when it is copied.
+    twin = copies[id(value)] = copy.copy(value)
+    if isinstance(value, list | dict | deque):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            twin[key] = fresh_copy(value[key], copies)
+    return twin
 
 
 def _function(function: FunctionType, copies: dict[int, Any]) -> FunctionType:
@@ -57,6 +73,9 @@ def _names_in(code: CodeType) -> Iterator[str]:
             yield from _names_in(constant)
 
 
+@cache
 def _is_users_class(kind: type) -> bool:
-    methods = [each for each in vars(kind).values() if isinstance(each, FunctionType)]
-    return any(is_users_file(method.__code__.co_filename) for method in methods)
+    """A script or a notebook may have no file, and no module that can be found."""
+    if kind.__module__ in sys.stdlib_module_names:
+        return False
+    return is_users_file(getattr(sys.modules.get(kind.__module__), "__file__", None) or "")

@@ -17,14 +17,15 @@ from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.catalogue import Wanted, resolved
 from proofs_numeric.checker import reasons
 from proofs_numeric.checker.confirmation import confirmed
+from proofs_numeric.checker.deciding import decided
 from proofs_numeric.checker.driver import Driver
 from proofs_numeric.checker.merging import shape_of
 from proofs_numeric.checker.options import Options, require_checkable
 from proofs_numeric.checker.report import Report, Result, Witness
 from proofs_numeric.checker.running_sums import Totals
+from proofs_numeric.checker.slacks import is_evident
 from proofs_numeric.checker.transition import Transition
-from proofs_numeric.checker.verdicts import TracedClaim
-from proofs_numeric.claims.claim import Claim
+from proofs_numeric.claims.claim import Claim, Statement
 from proofs_numeric.claims.rounds import Rounds
 from proofs_numeric.claims.scopes import Game, NeedsConstantRate
 from proofs_numeric.lemmas import LEMMAS
@@ -48,36 +49,31 @@ def check(
     """
     (instance, chosen, algorithm), settings = resolved(instance, claims, algorithm), Options.read(options)
     rule = algorithm.rule_for(require_checkable(instance))
-    totals, notes = _traced(Rounds.of(rule, instance), settings), list(instance.notes)
-    if is_far_too_large := _is_far_too_large(totals.rounds, settings):
+    rounds, notes = _traced(Rounds.of(rule, instance), settings), list(instance.notes)
+    if is_far_too_large := _is_far_too_large(rounds, settings):
         settings.progress(TOO_MANY_PATHS, 0)
-    traced: dict[Claim, TracedClaim] = {}
+    statements: dict[Claim, list[Statement]] = {}
     left_out: dict[Claim, str] = {}
     for claim in chosen:
-        settings.progress(f"Tracing {claim.name}", 0)
         try:
             if claim.scope != "path" or not is_far_too_large:
-                traced[claim] = TracedClaim(claim, totals, settings)
+                statements[claim] = _statements(claim, rounds, settings)
         except NeedsConstantRate as error:
             left_out[claim] = str(error)
     if claims is LEMMAS:  # Nobody asked for these by name, so those that do not apply are no failure to decide.
         notes += [f"{claim.name} is left out: {reason}." for claim, reason in left_out.items()]
         chosen = [claim for claim in chosen if claim not in left_out]
+    found = decided(statements, rounds, settings)
+    counts = found.driver.counts
 
-    regret = Game(totals.rounds).regret.node
-    slack_sets = [each for claim in traced.values() for each in claim.slack_sets]
-    driver = Driver(totals, slack_sets, [regret, *(node for c in traced.values() for node in c.formulas)], settings)
+    def undecided(claim: Claim) -> Result:
+        reason = left_out.get(claim) or reasons.too_many_paths(found.driver, claim)
+        return Result(claim.summary, "undecided", claim.scope, counts[claim.scope], (), None, None, reason)
 
-    def result(claim: Claim) -> Result:
-        if claim in traced:
-            return traced[claim].result(driver)
-        reason = left_out.get(claim) or reasons.too_many_paths(driver, claim)
-        return Result(claim.summary, "undecided", claim.scope, driver.counts[claim.scope], (), None, None, reason)
-
-    results = {claim.name: result(claim) for claim in chosen}
-    (value,), _ = driver.enclose([regret], lambda values: is_tight(values[0], settings.digits))
+    results = {claim.name: found.results.get(claim) or undecided(claim) for claim in chosen}
+    notes += [reasons.of_emptiness(name, instance) for name, result in results.items() if result.is_empty]
     description = Description.of(rule, settings.digits, instance.advice[0])
-    report = Report(instance, description, driver.counts["path"], value, results, settings.digits, tuple(notes))
+    report = Report(instance, description, counts["path"], found.regret, results, settings.digits, tuple(notes))
     return confirmed(report, chosen, rule, settings)
 
 
@@ -86,7 +82,7 @@ def enclose(
 ) -> tuple[Real, ...]:
     """The values of expectations, such as `lambda game: [game.regret]`. They are wide if the paths are too many."""
     settings, rule = Options.read(options), algorithm_or_default(algorithm).rule_for(require_checkable(instance))
-    totals = _traced(Rounds.of(rule, instance), settings)
+    totals = Totals(_traced(Rounds.of(rule, instance), settings))
     nodes = nodes_of(totals.rounds.tracer.traced(quantities, as_numbers)(Game(totals.rounds)))
     driver = Driver(totals, [], nodes, settings)
     values, _ = driver.enclose(nodes, lambda values: all(is_tight(value, settings.digits) for value in values))
@@ -97,13 +93,23 @@ def enclose(
     return tuple(values)
 
 
-def _traced(rounds: Rounds, settings: Options) -> Totals:
+def _traced(rounds: Rounds, settings: Options) -> Rounds:
     with blamed_on_user("the algorithm"):
         for t, history in enumerate(rounds):
             settings.progress("Tracing the rounds", t / rounds.n)
             for step in history.steps:
                 rounds.after(step)
-    return Totals(rounds)
+    return rounds
+
+
+def _statements(claim: Claim, rounds: Rounds, settings: Options) -> list[Statement]:
+    """Where no slack is sought, those that are evident are dropped at once: there can be millions."""
+    found = []
+    for statement in claim.statements(rounds):
+        settings.progress(f"Tracing {claim.name}", ((statement.t or 1) - 1) / rounds.n)
+        if claim.slack or claim.scope in ("path", "instance") or not is_evident(statement):
+            found.append(statement)
+    return found
 
 
 def _is_far_too_large(rounds: Rounds, settings: Options) -> bool:

@@ -1,6 +1,6 @@
 """One walk of one instance for many questions, and the follow-up that each answer needs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -24,22 +24,26 @@ from proofs_numeric.checker.transition import Transition
 from proofs_numeric.checker.walk_summary import LowestSlacks
 from proofs_numeric.checker.weight_ratios import by_ratios
 
-MOST_TIE_DIGITS = 1000  # Expectations that agree to so many more digits are taken for a tie, and left undecided.
+# Two sides that still agree after so many more digits are taken for a tie, and left undecided.
+TIE_DIGITS_ON_A_SMALL_TREE, TIE_DIGITS_ON_ANY_TREE, TIE_DIGITS_TIMES_PATHS = 1000, 20, 30_000
 
 
 class Driver:
     """Walks the tree at once, for these sets of slacks and for the expectations in these formulas."""
 
-    def __init__(self, totals: Totals, wanted: Sequence[SlackSet], formulas: Iterable[Node], options: Options):
+    def __init__(self, totals: Totals, wanted: Sequence[SlackSet], formulas: Sequence[Node], options: Options):
         self.totals, self.rounds, self.options, limits = totals, totals.rounds, options, options.limits
         premises = chain.from_iterable(claim.statements(self.rounds) for claim in PREMISES)
         self._premises = slack_sets(premises, None, totals)
         varying = [each for each in (*wanted, *self._premises) if not each.is_constant]
-        means = variables(*map(totals.in_expectations, formulas))
+        # Each expectation is wanted by itself too, to tell whether a bound is out of any learner's reach.
+        means = variables(*map(totals.in_expectations, [*formulas, *variables(*formulas)]))
         expectations = [totals.expectation(mean) for mean in means]
         transition = Transition(self.rounds, {each: range(len(each.sites)) for each in varying}, expectations)
         shape = shape_of(transition, options.most_paths, limits)
         self.is_walked = shape is not None
+        affordable = TIE_DIGITS_TIMES_PATHS // shape.leaves if shape else 0
+        self._tie_digits = max(TIE_DIGITS_ON_ANY_TREE, min(affordable, TIE_DIGITS_ON_A_SMALL_TREE))
 
         asked_for_exact = options.arithmetic == "exact" or options.digits > DIGITS
         histories = limits.on_request if asked_for_exact else limits.after_floats
@@ -78,7 +82,7 @@ class Driver:
         if slack_set.is_constant:
             return escalation.of_constants()
         conclusion = escalation.after(self._lowest.get(slack_set), self._hints.get(slack_set, ()))
-        if conclusion.is_closed or not self.is_walked:
+        if conclusion.is_closed or not self.is_walked or not self._for_slacks.histories:
             return conclusion
         second = self._second_try(slack_set)
         return second if second and second.is_closed else conclusion
@@ -104,7 +108,8 @@ class Driver:
             is_stuck = any(
                 not is_tight(self._means[mean], self._digits_tried[mean]) for mean in means if self._digits_tried[mean]
             )
-            if is_enough(values) or is_stuck or digits > self.options.digits + MOST_TIE_DIGITS:
+            most_digits = self.options.digits + (self._tie_digits if means else TIE_DIGITS_ON_A_SMALL_TREE)
+            if is_enough(values) or is_stuck or digits > most_digits:
                 is_refined = any(self._digits_tried[mean] for mean in means)
                 return values, EXACT if is_refined else FLOATS if means else ALGEBRA
             digits = digits + 2 if digits == self.options.digits else 3 * digits

@@ -17,12 +17,14 @@ from proofs_numeric.checker.path_replay import Replay
 from proofs_numeric.checker.requirements import Case, or_more
 from proofs_numeric.checker.running_sums import Totals
 from proofs_numeric.checker.slacks import SlackSet
+from proofs_numeric.checker.ties import Identities
 from proofs_numeric.checker.transition import Transition
 from proofs_numeric.checker.walk_summary import LowestSlacks
 
 ALGEBRA, FLOATS, EXACT = "algebra", "float enclosures", "exact arithmetic"
 PATIENCE = 200  # Histories to go on for at one precision, after meeting a case that it cannot decide.
 RUNGS_FOR_DIGITS = 4  # Once the verdict is settled, only so many precisions are tried for the digits of the slack.
+FRUITLESS_CLOSED_FORMS = 4  # Each takes up to a fifth of a second, and one unproved tie already leaves it undecided.
 TIE_BITS = 400  # A slack that straddles 0 even here is worth a look at its closed form.
 
 
@@ -56,6 +58,7 @@ class Escalation:
     def __init__(self, slack_set: SlackSet, totals: Totals, effort: Effort):
         self.slack_set, self.requirement, self.totals, self.effort = slack_set, slack_set.requirement, totals, effort
         self.precisions = ladder(self.requirement.digits or DIGITS)
+        self._closed_forms_left = FRUITLESS_CLOSED_FORMS
 
     def of_constants(self) -> Conclusion:
         """Any history will do for a slack that is the same at all of them."""
@@ -72,13 +75,14 @@ class Escalation:
     def after(self, lowest: LowestSlacks | None, hints: Sequence[Case] = ()) -> Conclusion:
         """`lowest` is from a walk over every path, if there was one. `hints` are cases worth a replay."""
         exact, means = self.precisions[0], [FLOATS] if lowest else []
-        known: Mapping[int, Real] = lowest.least if lowest else dict.fromkeys(range(len(self.slack_set.sites)), UNKNOWN)
+        known = lowest.least if lowest else dict.fromkeys(range(len(self.slack_set.sites)), UNKNOWN)
         witness = self._best_of([lowest.witness] if lowest and lowest.witness else hints)
         if not known:
             return Conclusion(self.slack_set, None, witness, tuple(means))
         if unsettled := self._open(known, witness, exact):
             ranges = self.slack_set.ranges(unsettled, exact)
             known = {**known, **{index: exact.intersect(known[index], ranges[index]) for index in unsettled}}
+            known |= self._of_identities(known, self._open(known, witness, exact))
             means.append(ALGEBRA)
         least = reduce(exact.min, known.values())
         if witness:
@@ -87,6 +91,14 @@ class Escalation:
         if unsettled := self._open(known, witness, exact):
             return self._descend(conclusion, known, unsettled, lowest if witness else None)
         return conclusion
+
+    def _of_identities(self, known: Mapping[int, Real], unsettled: list[int]) -> dict[int, Real]:
+        identities, exact, found = Identities(self.totals), self.precisions[0], {}
+        for index in unsettled:
+            may_be_tie = sign_of(known[index]) & signs.ZERO and not self.requirement.is_met(known[index])
+            if may_be_tie and (constant := identities.constant(self.slack_set.sites[index])):
+                found[index] = exact.intersect(known[index], self.slack_set.as_bound(value_of(constant, exact), exact))
+        return found
 
     def _descend(
         self, so_far: Conclusion, known: Mapping[int, Real], unsettled: list[int], lowest: LowestSlacks | None
@@ -97,9 +109,11 @@ class Escalation:
         elsewhere += [lowest.of_the_others] if lowest and suspects else []
         least, witness, doubt, effort = so_far.least, so_far.witness, None, self.effort
         assert least is not None
-        if not suspects and min(self.slack_set.sites[index].t for index in unsettled) > effort.histories:
+        if (1 if suspects else min(self.slack_set.sites[index].t for index in unsettled)) > effort.histories:
             return so_far
-        for rung, exact in enumerate(self.precisions, 1):
+        rung: int | None = 0
+        while rung is not None and effort.histories > 0:
+            exact = self.precisions[rung]
             ranges = self.slack_set.ranges(unsettled, exact)
             bounds = {index: exact.intersect(or_more(known[index], exact), ranges[index]) for index in unsettled}
             witness = witness and self._replayed(witness, exact)
@@ -113,12 +127,23 @@ class Escalation:
                 search.prefer_earlier_ties()
             witness, doubt = search.witness and self._replayed(search.witness, exact), search.doubt
             effort = replace(effort, histories=effort.histories - search.histories)
-            only_digits_lack = replace(self.requirement, digits=None).is_closed(least, witness, exact)
-            if only_digits_lack and rung == RUNGS_FOR_DIGITS:
-                break
-            if effort.histories <= 0 or self._is_closed(least, witness, exact) or _is_hopeless(doubt):
-                break
+            rung = self._next_rung(rung, least, witness, doubt)
         return Conclusion(self.slack_set, least, witness, (*so_far.means, EXACT), doubt)
+
+    def _next_rung(self, rung: int, least: Real, witness: Case | None, doubt: Case | None) -> int | None:
+        """The precision worth another search, if any. One doubtful case is far cheaper to try than the whole tree."""
+        exact, higher = self.precisions[rung], range(rung + 1, len(self.precisions))
+        if self._is_closed(least, witness, exact) or _is_hopeless(doubt):
+            return None
+        if replace(self.requirement, digits=None).is_closed(least, witness, exact):
+            return next((each for each in higher if each < RUNGS_FOR_DIGITS), None)
+        if doubt is None or not doubt.is_certain:
+            return next(iter(higher), None)
+        return next((each for each in higher if self._is_decided(doubt, self.precisions[each])), None)
+
+    def _is_decided(self, case: Case, exact: Exact) -> bool:
+        value = self._without_tie(self._replayed(case, exact) or case, exact).value
+        return self.requirement.is_met(value) or self.requirement.is_broken(value)
 
     def _open(self, known: Mapping[int, Real], witness: Case | None, exact: Exact) -> list[int]:
         return [index for index, slacks in known.items() if not self._is_closed(slacks, witness, exact)]
@@ -149,10 +174,12 @@ class Escalation:
     def _without_tie(self, case: Case, exact: Exact) -> Case:
         if exact.bits < TIE_BITS or self.requirement.is_met(case.value) or not is_tight(case.value, exact.bits // 8):
             return case
+        if self._closed_forms_left <= 0:
+            return case
         site, replay = self.slack_set.sites[case.site], Replay(self.totals.rounds, case.path, exact, self.totals)
-        return replace(
-            case, value=exact.intersect(replay.without_doubt_of_zero(site.slack, site.statement.t), case.value)
-        )
+        value = exact.intersect(replay.without_doubt_of_zero(site.slack, site.statement.t), case.value)
+        self._closed_forms_left -= sign_of(value) != signs.ZERO and bool(sign_of(value) & signs.ZERO)
+        return replace(case, value=value)
 
 
 def _is_hopeless(case: Case | None) -> bool:

@@ -10,6 +10,8 @@ from exp4_exact.progress import Progress
 class Limits:
     """Tests lower these, so that a tiny tree takes the routes of a large one."""
 
+    always_simplified: int = 48  # n × k × M, up to which floats are not tried before algebra.
+
     # Histories in exact arithmetic:
     after_floats: int = 2**16  # for what the floats left open;
     on_request: int = 2**21  # where more digits, or exact arithmetic throughout, were asked for;

@@ -31,7 +31,7 @@ class _PathFollower(Generic[V]):
     def value(self, node: Node, t: int | None = None) -> V:
         """Of a node of round t; or, with no t, of a formula in the sums over the whole path."""
         if t is not None:
-            return self._of(self.rounds.simplify([node])[0], t)
+            return self._of(self.rounds.forms([node])[0], t)
         self.totals.in_running_sums([node])
         return evaluate(node, self.arithmetic, {part: self._total(part) for part in linear_parts(node)})
 
@@ -69,7 +69,7 @@ class _PathFollower(Generic[V]):
     def _state_after(self, t: int) -> list[V]:
         changes = self.rounds.after(self.steps[t - 1]).changes
         kept = [evaluate(change.kept, self.arithmetic, self._at(t)) for change in changes]
-        added = [self._of(each, t) for each in self.rounds.simplify([change.added for change in changes])]
+        added = [self._of(each, t) for each in self.rounds.forms([change.added for change in changes])]
         return list(map(self.arithmetic.add, kept, added))
 
 

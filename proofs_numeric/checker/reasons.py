@@ -1,15 +1,22 @@
-"""Why a claim is undecided, and what to try."""
+"""Why a claim is undecided, or holds for a dull reason, and what to try."""
 
+from exp4_exact import Instance
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Real, sign_of
 from exp4_exact.writing.decimals import counted, is_tight, written
 from proofs_numeric.checker.driver import Driver
+from proofs_numeric.checker.emptiness import greatest_regret
 from proofs_numeric.checker.escalation import Conclusion
 from proofs_numeric.checker.report import Witness
 from proofs_numeric.checker.requirements import Case
 from proofs_numeric.claims.claim import Claim
 
 GREATEST_ORDINARY_EXPONENT = 9  # A slack that is wider than 10 to this power comes from towers.
+
+
+def of_emptiness(name: str, instance: Instance) -> str:
+    greatest = written(greatest_regret(instance), 6)
+    return f"{name} is empty here: it would hold for any learner, as no regret on this instance can exceed {greatest}."
 
 
 def of_premise(premise: Conclusion) -> str:

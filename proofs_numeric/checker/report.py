@@ -63,6 +63,7 @@ class Result:
     slack: Real | None
     witness: Witness | None
     reason: str | None = None
+    is_empty: bool = False  # It holds, but would have whatever the learner played.
     second_opinion: Confirmation | None = None
 
     @property
@@ -83,7 +84,7 @@ class Result:
             "witness": self.witness and self.witness.to_json(digits),
             "reason": self.reason,
             "second_opinion": self.second_opinion and vars(self.second_opinion),
-        }
+        } | ({"empty": True} if self.is_empty else {})
 
 
 @dataclass(frozen=True, repr=False)

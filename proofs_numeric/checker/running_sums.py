@@ -6,16 +6,18 @@ the two sides of a claim cancel, and where P cancels against 1/P in an expectati
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import reduce
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property, reduce
 from itertools import accumulate
+from math import lcm
 from operator import or_
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import UNKNOWN, Real
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.arithmetic.graph import GRAPH, ZERO, all_substituted, substituted, variable
-from exp4_exact.arithmetic.node import Node, variables
+from exp4_exact.arithmetic.graph import GRAPH, ZERO, literal, substituted, variable
+from exp4_exact.arithmetic.node import Node, ordered, variables
 from exp4_exact.symbolic import ranges
 from exp4_exact.symbolic.normal_form import NormalForm
 from proofs_numeric.checker.linear import linear_parts
@@ -38,6 +40,13 @@ class RunningSum:
         varies = any(term.terms or term.offset is not row[0].offset for row in terms for term in row)
         self.varying = self.variable if varies else ZERO
         self.total = GRAPH.narrow(GRAPH.add(self.offset, self.varying), combination.sign)
+
+    @cached_property
+    def spacing(self) -> Fraction | None:
+        """A number of which the total is a whole multiple on every path, if all its terms are rational constants."""
+        values = [self.constant.rational, *(term.node.rational for row in self.terms for term in row)]
+        denominators = [value.denominator for value in values if value is not None]
+        return Fraction(1, lcm(*denominators)) if len(denominators) == len(values) else None
 
     def after(self, t: int, index: int) -> Node:
         """`variable` at the end of round t."""
@@ -84,7 +93,11 @@ class Totals:
         simplified = [self._simplified(rows) for rows in zip(*map(self._terms, new), strict=True)]
         for index, part in enumerate(new):
             self.by_combination[part] = RunningSum(part, [rows[index] for rows in simplified])
-        return all_substituted(roots, {part: self.by_combination[part].total for part in parts})
+        return _rewritten(roots, {part: self.by_combination[part] for part in parts})
+
+    def unsimplified(self, combination: Node) -> tuple[Node, list[list[Node]]]:
+        """A linear combination of sums as a constant, and each round's term under each of its steps."""
+        return _constant_of(combination), list(self._terms(combination))
 
     def sums_in(self, *roots: Node) -> list[RunningSum]:
         return [self.by_combination[node.label[1]] for node in variables(*roots)]
@@ -108,7 +121,7 @@ class Totals:
         rounds = self.rounds
         if linear_parts(quantity) == [quantity]:
             conditional = [self._averaged(t, row) for t, row in enumerate(self._terms(quantity), 1)]
-            return Expectation(_constant_of(quantity), [rounds.simplify([node])[0] for node in conditional])
+            return Expectation(_constant_of(quantity), [rounds.forms([node])[0] for node in conditional])
         (node,) = self.in_running_sums([quantity])
         sums, last = self.sums_in(node), range(len(rounds[rounds.n].steps))
         at_leaves = [substituted(node, {s.variable: s.after(rounds.n, index) for s in sums}) for index in last]
@@ -127,8 +140,20 @@ class Totals:
             yield [GRAPH.sub(substituted(combination, terms), constant) for terms in under_each]
 
     def _simplified(self, rows: Sequence[Sequence[Node]]) -> list[list[NormalForm]]:
-        formulas = iter(self.rounds.simplify([node for row in rows for node in row]))
+        formulas = iter(self.rounds.forms([node for row in rows for node in row]))
         return [[next(formulas) for _ in row] for row in rows]
+
+
+def _rewritten(roots: Sequence[Node], sums: Mapping[Node, RunningSum]) -> list[Node]:
+    """With each combination as its total. A condition on one is moved off its ties, which floats could not decide."""
+    known = {combination: each.total for combination, each in sums.items()}
+    for node in ordered(roots, lambda node: node in sums or node.is_constant):
+        if node not in known and node.args and not node.is_constant:
+            args = [known.get(arg, arg) for arg in node.args]
+            if node.op == "where" and node.args[0] in sums and (spacing := sums[node.args[0]].spacing):
+                args[0] = GRAPH.sub(args[0], literal(spacing / 2))
+            known[node] = GRAPH.operation(node)(*args)
+    return [known.get(root, root) for root in roots]
 
 
 def _constant_of(combination: Node) -> Node:

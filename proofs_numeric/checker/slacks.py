@@ -24,6 +24,7 @@ from proofs_numeric.checker.linear import pieces
 from proofs_numeric.checker.requirements import Requirement, or_more
 from proofs_numeric.checker.running_sums import RunningSum, Totals
 from proofs_numeric.claims.claim import Statement
+from proofs_numeric.claims.rounds import Rounds
 
 WANTED = {"<": signs.POSITIVE, ">": signs.POSITIVE, "finite": signs.REAL}
 
@@ -86,7 +87,7 @@ class SlackSet:
         """What is known of these sites at every history, without a walk."""
         formulas = dict.fromkeys(self.sites[index].formula for index in indices)
         known = {formula: formula.enclosure(exact, wanted=self.requirement.wanted) for formula in formulas}
-        return {index: self._as_bound(known[self.sites[index].formula], exact) for index in indices}
+        return {index: self.as_bound(known[self.sites[index].formula], exact) for index in indices}
 
     def outlook(self, known: Mapping[int, Real], exact: Exact) -> Outlook:
         """For the sites in `known`, which encloses each at every history."""
@@ -97,7 +98,7 @@ class SlackSet:
         paths = [(each.outlook(exact), value) for each, value in formulas.items() if isinstance(each, PathFormula)]
         if paths:
             return lambda t, sums: reduce(
-                exact.min, (exact.intersect(self._as_bound(ahead(t, sums), exact), value) for ahead, value in paths)
+                exact.min, (exact.intersect(self.as_bound(ahead(t, sums), exact), value) for ahead, value in paths)
             )
         by_round: dict[int, list[Real]] = defaultdict(list)
         for index, value in known.items():
@@ -107,7 +108,7 @@ class SlackSet:
             onward[t] = reduce(exact.min, by_round[t] + ([onward[t + 1]] if onward else []))
         return lambda t, _: onward[t]
 
-    def _as_bound(self, values: Real, exact: Exact) -> Real:
+    def as_bound(self, values: Real, exact: Exact) -> Real:
         return or_more(values, exact) if self.has_gaps else values
 
 
@@ -121,6 +122,14 @@ def requirement_of(kind: str, digits: int | None) -> Requirement:
     return Requirement(WANTED.get(kind, signs.NONNEGATIVE), None if kind == "finite" else digits)
 
 
+def is_evident(statement: Statement) -> bool:
+    """Whether the signs of its two sides already show it."""
+    lhs, kind, rhs = statement.relation.lhs.node, statement.relation.kind, statement.relation.rhs.node
+    if kind in ("finite", "=="):
+        return lhs.is_defined and (kind == "finite" or lhs is rhs)
+    return signs.implies(statement.relation.slack.node.sign, requirement_of(kind, None).wanted)
+
+
 def slack_sets(statements: Iterable[Statement], digits: int | None, totals: Totals) -> list[SlackSet]:
     """With `digits` None, a slack whose sign is proved for every history is left out."""
     found: dict[tuple[Requirement, bool], dict[object, Site]] = defaultdict(dict)
@@ -132,21 +141,24 @@ def slack_sets(statements: Iterable[Statement], digits: int | None, totals: Tota
             for slack in slacks(statement.relation)
             if not requirement_of(statement.relation.kind, digits).needs_no_more_than(slack.sign)
         ]
-        for site in _path_sites(written, totals) if t is None else _round_sites(written, t, digits, totals):
+        for site in _path_sites(written, totals) if t is None else _round_sites(written, t, digits, totals.rounds):
             is_constant = site.varying is ZERO and not has_gaps
             sites = found[requirement_of(site.statement.relation.kind, digits), is_constant]
             sites.setdefault(site.offset if is_constant else (site.t, site.is_played, site.offset, site.varying), site)
     return [SlackSet(requirement, list(sites.values()), has_gaps) for (requirement, _), sites in found.items()]
 
 
-def _round_sites(written: list[tuple[Statement, Node]], t: int, digits: int | None, totals: Totals) -> Iterator[Site]:
-    formulas = totals.rounds.simplify([slack for _, slack in written])
-    is_played = {None: ONE} | {step.A: step.is_played for step in totals.rounds[t].steps}
-    for (statement, slack), formula in zip(written, formulas, strict=True):
-        requirement, action = requirement_of(statement.relation.kind, digits), statement.action
-        if requirement.digits is not None or not requirement.needs_no_more_than(formula.sign(requirement.wanted)):
-            varying = GRAPH.sum(formula.terms)
-            yield Site(statement, slack, t, action, is_played[action], formula.offset, varying, formula)
+def _round_sites(written: list[tuple[Statement, Node]], t: int, digits: int | None, rounds: Rounds) -> Iterator[Site]:
+    is_played = {None: ONE} | {step.A: step.is_played for step in rounds[t].steps}
+    # No enclosure can prove an identity, so those are simplified even where all else is walked as it was written.
+    equal = [slack for statement, slack in written if statement.relation.kind == "=="]
+    others = [slack for statement, slack in written if statement.relation.kind != "=="]
+    forms = dict(zip([*others, *equal], [*rounds.forms(others), *rounds.simplify(equal)], strict=True))
+    for statement, slack in written:
+        requirement, action, form = requirement_of(statement.relation.kind, digits), statement.action, forms[slack]
+        is_worth_a_range = requirement.digits is None and (form.ring or not rounds.is_as_written)
+        if not requirement.needs_no_more_than(form.sign(requirement.wanted) if is_worth_a_range else form.written.sign):
+            yield Site(statement, slack, t, action, is_played[action], form.offset, GRAPH.sum(form.terms), form)
 
 
 def _path_sites(written: list[tuple[Statement, Node]], totals: Totals) -> Iterator[Site]:

@@ -157,7 +157,7 @@ class Transition:
         siblings: dict[tuple[WalkState[Node], Move], dict[int, Node]] = defaultdict(dict)
         for index, step in enumerate(rounds[t].steps):
             changes = self._changes(step)
-            chance, *added = (each.node for each in rounds.simplify([step.chance.node, *(c.added for c in changes)]))
+            chance, *added = (each.node for each in rounds.forms([step.chance.node, *(c.added for c in changes)]))
             numbers = zip(before.learner, changes, added, is_carried, strict=True)
             learner = tuple(GRAPH.add(change.kept, more) if carry else own for own, change, more, carry in numbers)
             folds = tuple(node for fold in self.folds for node in fold.after(t, index))

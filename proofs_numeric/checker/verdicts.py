@@ -14,6 +14,7 @@ from exp4_exact.progress import Progress
 from exp4_exact.writing.decimals import is_tight, is_tower
 from proofs_numeric.checker import reasons
 from proofs_numeric.checker.driver import Driver
+from proofs_numeric.checker.emptiness import is_empty
 from proofs_numeric.checker.escalation import ALGEBRA, Conclusion
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.path_replay import Replay
@@ -39,29 +40,26 @@ class Answer(NamedTuple):
 class TracedClaim:
     """A claim on an instance: the `slack_sets` and the `formulas` in expectations that the driver must look into."""
 
-    def __init__(self, claim: Claim, totals: Totals, options: Options):
-        self.claim, self.totals, self.digits = claim, totals, options.digits
+    def __init__(self, claim: Claim, statements: Sequence[Statement], totals: Totals, options: Options):
+        self.claim, self.statements, self.totals, self.digits = claim, statements, totals, options.digits
         self._exact = ladder(options.digits)[0]
         self._slack_digits = options.digits if claim.slack else None
-        self.statements: list[Statement] = []
-        self.slack_sets = []
-        if claim.scope == "instance":
-            self.statements = list(claim.statements(totals.rounds))
-        else:
-            self.slack_sets = slack_sets(self._statements(options.progress), self._slack_digits, totals)
-        self.formulas = [node for statement in self.statements for node in _nodes(statement)]
+        self._about_the_instance = statements if claim.scope == "instance" else []
+        self.formulas = [node for statement in self._about_the_instance for node in _nodes(statement)]
+        about_the_tree = [] if self._about_the_instance else self._reported(options.progress)
+        self.slack_sets = slack_sets(about_the_tree, self._slack_digits, totals)
 
     def result(self, driver: Driver) -> Result:
         """The witness is the tightest among the parts that have the claim's own verdict."""
-        answers = [self._of_instance(statement, driver) for statement in self.statements]
+        answers = [self._of_instance(statement, driver) for statement in self._about_the_instance]
         answers += [self._of_slack_set(driver.settle(each), driver) for each in self.slack_sets]
         verdict, exact = worst(answer.verdict for answer in answers), self._exact
         reason = next((answer.reason for answer in answers if answer.reason), None) if verdict == "undecided" else None
         measured = [answer.slack for answer in answers if answer.slack is not None]
-        if premise := driver.unproved_premise:
-            measured = []  # It is not known which histories there are to take the least over.
-            if verdict != "fails":
-                verdict, reason = "undecided", reasons.of_premise(premise)
+        if (premise := driver.unproved_premise) and verdict != "fails":
+            verdict, reason = "undecided", reasons.of_premise(premise)
+        if premise or any(sign_of(slack) & signs.UNDEFINED for slack in measured):
+            measured = []  # There may be no least slack to speak of.
         shown = [answer for answer in answers if answer.witness and answer.verdict == verdict]
         tightest = min(shown, key=lambda a: math.inf if a.slack is None else exact.enclose(a.slack).hi, default=None)
         return Result(
@@ -73,10 +71,17 @@ class TracedClaim:
             reduce(exact.min, measured) if measured else None,
             tightest and tightest.witness,
             reason,
+            is_empty=verdict == "holds" and self._is_empty(driver),
         )
 
-    def _statements(self, progress: Progress) -> Iterator[Statement]:
-        for statement in self.claim.statements(self.totals.rounds):
+    def _is_empty(self, driver: Driver) -> bool:
+        def value_of(mean: Node) -> Real:
+            return driver.enclose([mean], lambda _: True)[0][0]
+
+        return self.claim.scope in ("path", "instance") and is_empty(self.statements, self.totals.rounds, value_of)
+
+    def _reported(self, progress: Progress) -> Iterator[Statement]:
+        for statement in self.statements:
             progress(f"Simplifying {self.claim.name}", ((statement.t or 1) - 1) / self.totals.rounds.n)
             yield statement
 

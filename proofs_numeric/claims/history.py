@@ -73,4 +73,7 @@ class Play(Step):
 
     @cached_property
     def next_Q(self) -> Vector:
-        return self.rule.weights(self.next_state, self.t + 1, self._history._next_advice)
+        return self.weights_after(may_shift=True)
+
+    def weights_after(self, *, may_shift: bool) -> Vector:
+        return self.rule.weights(self.next_state, self.t + 1, self._history._next_advice, may_shift=may_shift)

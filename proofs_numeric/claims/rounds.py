@@ -8,6 +8,7 @@ Nothing is assumed of a variable that has not been proved of the formulas that f
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
@@ -21,6 +22,7 @@ from exp4_exact.formula.number import Scalar
 from exp4_exact.formula.shapes import nodes_of, vector_of
 from exp4_exact.round import Rule
 from exp4_exact.stages import Round
+from exp4_exact.symbolic.normal_form import NormalForm
 from exp4_exact.symbolic.polynomials import unknown_weights
 from exp4_exact.symbolic.simplifier import Simplifier
 from exp4_exact.tracing.tracer import Tracer
@@ -61,6 +63,7 @@ class Rounds:
         self.rule, self.n = rule.traced, len(rewards)
         self.rewards, self.advice = tuple(map(Vector, rewards)), tuple(advice)
         self.simplify, self.tracer = Simplifier(), Tracer()
+        self.is_as_written = False
         self.first_state = nodes_of(*self.rule.first_state.numbers())
         self.losses = [variable(("state", m)) for m in range(rule.M)]
         self._traced: list[tuple[Inputs, History]] = []
@@ -71,6 +74,16 @@ class Rounds:
         matrices = {id(advice): advice for advice in instance.advice}
         converted = {key: Matrix(advice) for key, advice in matrices.items()}
         return cls(rule, instance.rewards, [converted[id(advice)] for advice in instance.advice])
+
+    def as_written(self) -> Rounds:
+        """The same rounds, for a walk that evaluates formulas without simplifying them first."""
+        twin = copy(self)
+        twin.is_as_written = True
+        return twin
+
+    def forms(self, nodes: Sequence[Node]) -> list[NormalForm]:
+        """What a walk is to evaluate for each."""
+        return [NormalForm(node) for node in nodes] if self.is_as_written else self.simplify(nodes)
 
     def __getitem__(self, t: int) -> History:
         while len(self._traced) < t:

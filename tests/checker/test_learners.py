@@ -241,3 +241,8 @@ def test_an_instance_file_holds_the_new_parameters(tmp_path):
         instance.save(tmp_path / name)
         assert Instance.load(tmp_path / name) == instance
     assert Exp4(variant="ix").for_instance(instance).parameters.given.keys() == {"variant", "prior"}
+
+
+def test_a_bonus_that_reads_the_estimated_losses_is_not_dropped():
+    trace = Exp4(1, bonus=lambda r: -(r.L_tilde**2)).run(Instance([[0, 0]], IDENTITY), actions=[0])
+    assert float(trace.final_Q[0]) == pytest.approx(1 / (1 + math.exp(6)))

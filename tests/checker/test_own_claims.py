@@ -175,3 +175,8 @@ def test_a_variants_regret_is_the_average_over_its_runs(algorithm):
     pairs = list(zip(instance.advice, instance.rewards, strict=True))
     best = max(sum(Fraction(E[m][i] * x[i]) for E, x in pairs for i in (0, 1)) for m in range(3))
     assert float(check(instance, algorithm=algorithm).regret) == pytest.approx(best - earned, abs=1e-10)
+
+
+def test_a_claim_that_is_false_here_and_undefined_there_has_no_least_slack():
+    result = only(lecture(), step_claim(lambda r: 1 / r.X >= 2))
+    assert (result.verdict, result.slack, result.witness.path) == ("fails", None, (0,))

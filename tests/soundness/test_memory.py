@@ -1,9 +1,12 @@
 """A function is traced once for all histories, so one that remembers another round must get no verdict."""
 
+from collections import deque
 from fractions import Fraction
 from functools import cache
 from itertools import count
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from made_instances import IDENTITY, dense
 
@@ -66,6 +69,17 @@ class EverPlayed:
         return int(self.has_played)
 
 
+def ever_played(make_store, cell_of=lambda store: store):
+    """Whether action 0 has been played, kept in entry 0 of something."""
+    store = make_store()
+
+    def term(r):
+        cell_of(store)[0] |= r.A == 0
+        return int(cell_of(store)[0])
+
+    return term
+
+
 def best_reward():
     return running(0, lambda best, r: maximum(best, r.X))
 
@@ -81,6 +95,9 @@ REMEMBERING = {
     "a running maximum of plain fractions": summed(lambda: running(0, lambda best, r: max(best, 1 - r.X.rational))),
     "a flag that the first action sets": summed(lambda: running(False, lambda seen, r: seen or r.A == 0)),
     "such a flag in an object": summed(lambda: EVER_PLAYED),
+    "such a flag in an array": summed(lambda: ever_played(lambda: np.zeros(1, bool))),
+    "such a flag in a deque": summed(lambda: ever_played(lambda: deque([False]))),
+    "such a flag, nested": summed(lambda: ever_played(lambda: SimpleNamespace(a={1: ([False],)}), lambda s: s.a[1][0])),
     "a counter": summed(lambda: running(0, lambda total, r: total + 1)),
     "a cache of a round's reward": summed(lambda: the_first(lambda r: r.X)),
     "a cache of a path's sum": instance_claim(lambda g: g.expect(FIRST_SUM) <= 0),
@@ -153,6 +170,18 @@ def test_a_cache_of_constants_or_a_list_that_is_only_written_is_no_memory():
         return h.expect(lambda r: r.A * constant(int(r.t))) <= 3
 
     assert check(INSTANCE, history_claim(claim))
+
+
+def test_an_object_of_settings_is_no_memory():
+    class Settings:
+        def __init__(self, **values):
+            self.values = values
+
+        def __getattr__(self, name):
+            return self.values[name]
+
+    settings = Settings(bound=12)
+    assert check(INSTANCE, history_claim(lambda h: h.expect(lambda r: int(r.t)) <= settings.bound))
 
 
 def test_a_function_is_traced_once_for_all_rounds():

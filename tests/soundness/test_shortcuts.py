@@ -18,7 +18,7 @@ from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.running_sums import Totals
 from proofs_numeric.claims.rounds import Rounds
 from proofs_numeric.claims.scopes import Game
-from proofs_numeric.lemmas import potential, well_defined
+from proofs_numeric.lemmas import well_defined
 
 
 def test_losses_that_are_read_are_not_shifted():
@@ -115,7 +115,10 @@ def test_a_sum_that_is_zero_wins_over_an_undefined_factor():
 
 
 def test_a_sample_of_every_path_proves_nothing():
-    for claim in (potential, path_claim(lambda p: finite(1 / (p.sum(lambda r: r.X) - "1.7" - "1e-30")))):
+    for claim in (
+        path_claim(lambda p: (p.sum(lambda r: r.X) - 1) ** 2 >= "1e-9"),
+        path_claim(lambda p: finite(1 / (p.sum(lambda r: r.X) - "1.7" - "1e-30"))),
+    ):
         assert result_of(THREE, claim, sample=100, max_paths=1, limits=Limits(without_a_walk=0)).verdict == "undecided"
 
 

@@ -1,0 +1,100 @@
+"""Slacks that are the same at every history, for a reason that the normal form of one round does not show."""
+
+from fractions import Fraction
+from functools import cache
+
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.enclosure import Real, sign_of
+from exp4_exact.arithmetic.graph import GRAPH, ROUGH, ZERO, all_substituted, substituted
+from exp4_exact.arithmetic.node import Node, evaluate, ordered, variables
+from exp4_exact.formula.shapes import nodes_of, vector_of
+from exp4_exact.symbolic.closed_form import is_zero
+from proofs_numeric.checker.linear import linear_parts
+from proofs_numeric.checker.running_sums import Totals
+from proofs_numeric.checker.slacks import Site
+from proofs_numeric.claims.path_variables import Sum, folds_in
+
+
+class Identities:
+    """Uses the laws of exp, log and roots, how Q follows from the state, and sums that telescope.
+
+    A proof that fails is slow, so it gives up after the first formula that looks like 0 and cannot be proved so.
+    """
+
+    def __init__(self, totals: Totals):
+        self._totals, self._rounds, self._has_given_up = totals, totals.rounds, False
+        self._one_state, self._telescoped = cache(self._some_state), cache(self._constant_total)
+
+    def constant(self, site: Site) -> Node | None:
+        """What the site's slack is at every history, if that is proved."""
+        if site.statement.t is None:
+            return self._telescoped(site.slack)
+        return ZERO if self._vanishes(site.slack, site.t) else None
+
+    def _vanishes(self, node: Node, t: int) -> bool:
+        if self._has_given_up or not node.is_defined or not self._may_vanish(node, t):
+            return False
+        self._has_given_up = not (is_zero(node) or is_zero(self._spelled_out(node, t)))
+        return not self._has_given_up
+
+    def _may_vanish(self, node: Node, t: int) -> bool:
+        return bool(sign_of(evaluate(node, ROUGH, self._one_state(t))) & signs.ZERO)
+
+    def _constant_total(self, slack: Node) -> Node | None:
+        """What rounds t to n add must be one function of round t's state, whichever action is played in it."""
+        rounds, rest, combination = self._rounds, ZERO, _inside_the_last_round(slack)
+        if rounds.has_gaps or linear_parts(combination) != [combination]:
+            return None
+        constant, terms = self._totals.unsimplified(combination)
+        if folds_in(term for row in terms for term in row):
+            return None
+        for t in range(rounds.n, 0, -1):
+            under_each = [GRAPH.add(term, each) for term, each in zip(terms[t - 1], self._after(rest, t), strict=True)]
+            if not all(self._may_vanish(GRAPH.sub(each, under_each[0]), t) for each in under_each):
+                return None
+            rest, *others = (form.node for form in rounds.simplify(under_each))
+            if not rest.is_defined or not all(self._vanishes(GRAPH.sub(other, rest), t) for other in others):
+                return None
+        first = rounds.inputs(1)
+        start = dict(zip(first.state, rounds.first_state, strict=True))
+        start |= zip(first.Q, all_substituted(first.weights, start), strict=True)
+        return GRAPH.add(constant, substituted(rest, start))
+
+    def _after(self, node: Node, t: int) -> list[Node]:
+        """A formula of round t + 1, as one of round t under each of its steps."""
+        steps = self._rounds[t].steps
+        if node.is_constant:
+            return [node] * len(steps)
+        following = self._rounds.inputs(t + 1)
+        old = (*following.state, *following.Q)
+        return [substituted(node, dict(zip(old, nodes_of(r.next_numbers, r.next_Q), strict=False))) for r in steps]
+
+    def _some_state(self, t: int) -> dict[Node, Real]:
+        inputs, known = self._rounds.inputs(t), dict[Node, Real]()
+        for index, variable in enumerate(inputs.state):
+            direction = 1 if variable.sign & signs.POSITIVE else -1 if variable.sign & signs.NEGATIVE else 0
+            known[variable] = Fraction(direction, index + 2)
+        return known | {Q: evaluate(weight, ROUGH, known) for Q, weight in zip(inputs.Q, inputs.weights, strict=True)}
+
+    def _spelled_out(self, node: Node, t: int) -> Node:
+        """With Q and the next Q in terms of the state. No loss is shifted, so exp of their sum splits into factors."""
+        inputs, history, rule = self._rounds.inputs(t), self._rounds[t], self._rounds.rule
+        state = rule.first_state.with_numbers(vector_of(inputs.values))
+        renaming = dict(zip(inputs.Q, nodes_of(rule.weights(state, t, history.advice, may_shift=False)), strict=False))
+        for step in history.steps:
+            if "next_Q" in vars(step):  # Only if a claim has asked for it.
+                plain = all_substituted(nodes_of(step.weights_after(may_shift=False)), renaming)
+                renaming |= {old: new for old, new in zip(nodes_of(step.next_Q), plain, strict=True) if old.args}
+        return substituted(node, renaming)
+
+
+def _inside_the_last_round(root: Node) -> Node:
+    """A function of what only the last round adds to, such as log final_Q, is itself a term of that round."""
+    final = {total for total in variables(root) if all(term is ZERO for row in total.label.terms[:-1] for term in row)}
+    moved = {}
+    for node in ordered([root], lambda node: node.is_constant):
+        if node.args and not node.is_constant and final.issuperset(sums := variables(node)):
+            *earlier, last = sums[0].label.terms
+            under_each = ({total: total.label.terms[-1][index] for total in sums} for index in range(len(last)))
+            moved[node] = Sum((*earlier, tuple(substituted(node, each) for each in under_each))).variable()
+    return substituted(root, moved)

@@ -1,0 +1,135 @@
+"""True claims whose slack is exactly 0 somewhere, bounds that say nothing, and thresholds that sit on a value."""
+
+from fractions import Fraction
+
+import pytest
+from made_instances import IDENTITY, dense, reference
+
+from exp4_exact import Exp4, Instance, exp, lecture, log, maximum, sqrt
+from exp4_exact.writing.decimals import is_tight
+from proofs_numeric import check, enclose, history_claim, instance_claim, path_claim, step_claim
+from proofs_numeric.checker.limits import Limits
+
+NO_EXACT_WALK = Limits(after_floats=0)
+
+
+def update_rule(r, m):
+    moved = r.Q * exp(-r.eta * r.L_tilde)
+    return r.next_Q[m] == moved[m] / moved.sum()
+
+
+def log_potential(path, m):
+    moves = path.sum(lambda r: log(r.next_Q[m]) - log(r.Q[m]))
+    return moves == log(path.final_Q[m]) + log(path.M)
+
+
+IDENTITIES = {
+    "the update rule": step_claim(update_rule),
+    "the log of a ratio": step_claim(
+        lambda r: log(r.next_Q[0] / r.next_Q[1]) == log(r.Q[0] / r.Q[1]) + r.eta * (r.X_tilde[0] - r.X_tilde[1])
+    ),
+    "a root, squared": history_claim(lambda h: sqrt(h.Q) ** 2 == h.Q),
+    "exp of log": history_claim(lambda h: exp(log(h.P[0]) / 2) == sqrt(h.P[0])),
+    "a tie in an inequality": history_claim(lambda h: sqrt(h.Q[0] * h.Q[1]) <= sqrt(h.Q[0]) * sqrt(h.Q[1])),
+    "telescoping": path_claim(lambda p, m: p.sum(lambda r: r.next_Q[m] - r.Q[m]) == p.final_Q[m] - 1 / p.M),
+    "telescoping logarithms": path_claim(log_potential),
+}
+
+
+@pytest.mark.parametrize("claim", IDENTITIES.values(), ids=IDENTITIES)
+def test_an_identity_is_proved_for_all_histories_at_once(claim):
+    (result,) = check(dense(10, 2, 3), claim, limits=NO_EXACT_WALK).claims.values()
+    assert (result.verdict, result.slack) == ("holds", 0)
+
+
+@pytest.mark.parametrize(
+    ("claim", "algorithm"),
+    [
+        (step_claim(update_rule), Exp4("anytime")),
+        (step_claim(update_rule), Exp4(1, discount="1/2")),
+        (history_claim(lambda h: sqrt((h.Q[0] - "0.6") ** 2) == h.Q[0] - "0.6"), None),
+        (path_claim(lambda p: p.sum(lambda r: r.next_Q[0] - r.Q[0]) == p.final_Q[0] - "1/3" + "1e-60"), None),
+        (
+            path_claim(lambda p: p.sum(lambda r: r.next_Q[0] - r.Q[0]) == p.final_Q[0] - 1 / p.M),
+            Exp4(prior="0.2,0.3,0.5"),
+        ),
+        (path_claim(lambda p: p.sum(lambda r: r.t * (r.next_Q[0] - r.Q[0])) == p.n * p.final_Q[0] - 1 / p.M), None),
+    ],
+)
+def test_what_only_looks_like_one_fails(claim, algorithm):
+    assert check(dense(3, 2, 3), claim, algorithm=algorithm).verdict == "fails"
+
+
+def test_weights_that_are_written_as_p_and_1_minus_p_sum_to_1():
+    def log_barrier(w):
+        d = log(w[1] / w[0])
+        p = 2 / (2 + d + sqrt(4 + d * d))
+        return [p, 1 - p]
+
+    assert check(Instance([[1, 0]] * 4, IDENTITY), "regret-bound", algorithm=Exp4("1/2", normalise=log_barrier))
+
+
+def test_an_unproved_tie_is_named_with_its_round():
+    def denested(h):
+        return sqrt(h.Q[0] + h.Q[1] + 2 * sqrt(h.Q[0] * h.Q[1])) <= sqrt(h.Q[0]) + sqrt(h.Q[1]) + maximum(3 - h.t, 0)
+
+    (result,) = check(dense(3, 2, 3), history_claim(denested)).claims.values()
+    assert result.verdict == "undecided"
+    assert "round 3" in result.reason
+    assert "tie" in result.reason
+
+
+def test_a_threshold_on_a_value_of_the_regret_is_decided_in_floats():
+    instance = Instance([[Fraction(1 + t % 3, 3), Fraction(t % 2, 7)] for t in range(12)], IDENTITY)
+    c = Fraction(1, 3)  # The regret of playing action 1 in round 1 alone.
+
+    def tails(game):
+        return [
+            game.probability(event)
+            for event in (lambda p: p.regret >= c, lambda p: p.regret > c, lambda p: p.regret == c)
+        ]
+
+    at_least, above, equal = enclose(tails, instance, limits=NO_EXACT_WALK, digits=9)
+    assert all(is_tight(value, 9) for value in (at_least, above, equal))
+    assert float(at_least) - float(above) == pytest.approx(float(equal))
+    assert equal.lo > 1e-6
+
+
+def test_merging_keeps_a_tail_quick_on_a_long_instance():
+    long = reference("long")
+    (tail,) = enclose(lambda g: g.probability(lambda p: p.regret >= 40), Instance(long.rewards[:100], long.advice[0]))
+    assert is_tight(tail, 9)
+    assert 0 < tail.lo < tail.hi < 1
+
+
+@pytest.mark.parametrize(
+    ("claim", "is_empty"),
+    [
+        (instance_claim(lambda g: g.regret <= 3), True),
+        (instance_claim(lambda g: g.regret < 3), False),
+        (instance_claim(lambda g: g.regret <= "2.9"), False),
+        (instance_claim(lambda g, m: g.expect(lambda p: p.sum(lambda r: 1 - r.X)) <= 7 - g.expert_rewards[m]), True),
+        (instance_claim(lambda g: g.regret <= 3 + g.expect(lambda p: p.final_Q[0])), True),
+        (instance_claim(lambda g: g.regret <= 2 + g.expect(lambda p: p.final_Q[0])), False),
+        (instance_claim(lambda g: g.probability(lambda p: p.regret > 4) <= "0.1"), True),
+        (instance_claim(lambda g: g.probability(lambda p: p.regret >= 3) <= "0.1"), False),
+        (path_claim(lambda p: p.regret <= 3), True),
+        (path_claim(lambda p: p.final_Q[0] <= 3), False),
+    ],
+)
+def test_a_bound_that_no_learner_could_break_is_called_empty(claim, is_empty):
+    report = check(lecture(), claim)
+    (result,) = report.claims.values()
+    assert (result.verdict, result.is_empty, "no regret on this instance can exceed 3" in str(report)) == (
+        "holds",
+        is_empty,
+        is_empty,
+    )
+
+
+def test_any_learner_may_play_an_action_that_no_expert_does():
+    instance = Instance([[1, "1/2", 0]], [[1, 0, 0], [0, 1, 0]])
+    assert [bool(check(instance, instance_claim(lambda g, c=c: g.regret <= c)).notes) for c in ("3/4", 1)] == [
+        False,
+        True,
+    ]
