@@ -125,7 +125,7 @@ class Rule:
 
     def distribution(self, state: State, advice: Matrix, t: Scalar, *, Q: Vector | None = None) -> Round:
         """Round t up to the draw. Pass `Q` where `weights` is already at hand, or stands for itself."""
-        r = Round(self, t, advice, state.memory)
+        r = Round(Setting(self, t, advice, state.memory))
         r.losses = state.losses
         r.Q = self.weights(state, t, advice) if Q is None else Q
         r.vote = r.Q @ advice

@@ -88,10 +88,23 @@ class Setting(Constants):
 class Round(Setting):
     """A round up to the draw. The mixing sees all of it but P, which it returns."""
 
+    _setting: Setting
     losses: Vector  # Each expert's cumulative estimated loss.
     Q: Vector
     vote: Vector  # Σ_m Q_m E_mi, for each action i.
     P: Vector
+
+    def __init__(self, setting: Setting):
+        vars(self).update(vars(setting), _setting=setting)
+
+    @cached_property
+    def eta(self) -> Number:
+        """A rate sees only the setting, however late in the round it is first asked for."""
+        return self._setting.eta
+
+    @cached_property
+    def gamma(self) -> Number:
+        return self._setting.gamma
 
 
 class Step(Round):

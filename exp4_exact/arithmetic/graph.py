@@ -26,7 +26,7 @@ _nodes: WeakValueDictionary[Hashable, Node] = WeakValueDictionary()
 def literal(value: Fraction | int) -> Node:
     key = value.as_integer_ratio()
     if (node := _nodes.get(key)) is None:
-        value = Fraction(value)
+        value = Fraction(*map(int, key))  # A Fraction can be made of NumPy's integers, which overflow.
         node = _nodes[key] = Node("literal", (), sign_of(value), value, value)
     return node
 

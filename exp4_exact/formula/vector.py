@@ -7,8 +7,8 @@ unknown length needs to replace only those.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from functools import cached_property, reduce
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from functools import cached_property
 from typing import Any, overload
 
 from exp4_exact.errors import FormulaError
@@ -106,15 +106,10 @@ class Vector(Array):
         return _entry_by_entry(function, operands, len(self))
 
     def reduced(self, op: str, axis: int | None = None) -> Any:
-        """Entries are combined in pairs, so that the formula is shallow however long the vector is."""
         _check_axis(axis, rank=1)
         if not self.entries and op != "add":
             raise FormulaError(f"the {_NAMES[op]} of nothing is undefined")
-        terms = list(self.entries) or [number(0)]
-        while len(terms) > 1:
-            pairs = zip(terms[::2], terms[1::2], strict=False)
-            terms = [a.combine(op, b) for a, b in pairs] + terms[len(terms) // 2 * 2 :]
-        return terms[0]
+        return _in_pairs(lambda a, b: a.combine(op, b), self.entries or [number(0)])
 
     def __matmul__(self, other: Any) -> Any:
         other = as_array(other)
@@ -245,7 +240,7 @@ class Conditions(Logic):
         return entrywise(operator.invert, self)
 
     def all(self) -> Condition:
-        return reduce(operator.and_, self.entries) if self.entries else as_condition(True)
+        return _in_pairs(operator.and_, self.entries) if self.entries else as_condition(True)
 
     def any(self) -> Condition:
         return ~(~self).all() if self.entries else as_condition(False)
@@ -271,6 +266,13 @@ def _entry_by_entry(function: Callable[..., Any], operands: tuple[Any, ...], siz
         return Conditions(entries) if isinstance(entries[0], Condition) else Vector(entries)
     stand_ins = [as_condition(True) if isinstance(each, Logic) else number(1) for each in operands]
     return Conditions(()) if isinstance(function(*stand_ins), Condition) else Vector(())
+
+
+def _in_pairs(function: Callable[[Any, Any], Any], entries: Sequence[Any]) -> Any:
+    """All entries combined in their order, in a formula that is shallow however many they are."""
+    while len(entries) > 1:
+        entries = [*map(function, entries[::2], entries[1::2]), *entries[len(entries) // 2 * 2 :]]
+    return entries[0]
 
 
 def _is_sequence(value: Any) -> bool:

@@ -18,6 +18,7 @@ Form = dict[Denominator, Polynomial]
 
 MOST_GROUPS = 2_000
 _RATIONAL = frozenset(["add", "sub", "neg", "mul", "square", "reciprocal", "narrow"])
+_PRODUCTS = frozenset(["neg", "mul", "square", "narrow"])
 
 
 def is_atom(node: Node) -> bool:
@@ -149,10 +150,17 @@ class RationalFunctions(Polynomials):
                 return _without(denominator, index), self.ring.ground_new(ratio)
         return denominator, numerator
 
-    def _inverse(self, node: Node) -> Form:
-        if node.op in ("mul", "square", "narrow", "neg"):
-            inverse: Form = getattr(self, node.op)(*map(self._inverse, node.args))
-            return inverse
+    def _inverse(self, root: Node) -> Form:
+        """A product is inverted factor by factor, which keeps its factors apart."""
+        inverses: dict[Node, Form] = {}
+        for node in ordered([root], lambda node: node.op not in _PRODUCTS):
+            if node.op in _PRODUCTS:
+                inverses[node] = getattr(self, node.op)(*[inverses[arg] for arg in node.args])
+            else:
+                inverses[node] = self._inverse_of_factor(node)
+        return inverses[root]
+
+    def _inverse_of_factor(self, node: Node) -> Form:
         denominator, numerator = self.over_one_denominator(self.reduced(self.forms[node]))
         numerator = self.simplest(numerator)
         shared = tuple(map(min, zip(*numerator, strict=True)))

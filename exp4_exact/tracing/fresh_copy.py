@@ -17,7 +17,8 @@ LONGEST_COPIED = 1_000  # A longer list is a table of constants, and copying it 
 
 def fresh_copy(value: Any, copies: dict[int, Any] | None = None) -> Any:
     """It follows the user's closures, globals, defaults, containers and attributes, and shares all else."""
-    copies, kind = {} if copies is None else copies, type(value)
+    copies = {} if copies is None else copies
+    kind: Any = type(value)
     if id(value) in copies:
         return copies[id(value)]
     if issubclass(kind, list | dict | deque | set | bytearray | array | tuple) or kind.__name__ == "ndarray":

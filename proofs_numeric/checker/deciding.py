@@ -1,18 +1,21 @@
 """Deciding several claims on one instance, by the cheapest means that settle each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from math import prod
 
 from exp4_exact import Real
+from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.checker.driver import Driver
 from proofs_numeric.checker.options import DIGITS, Options
+from proofs_numeric.checker.prover_facts import ProverFacts
 from proofs_numeric.checker.report import Result
+from proofs_numeric.checker.requirements import AT_LEAST_ZERO
 from proofs_numeric.checker.running_sums import Totals
+from proofs_numeric.checker.statements import Remaining, TracedInstance
 from proofs_numeric.checker.verdicts import TracedClaim
-from proofs_numeric.claims.claim import Claim, Statement
-from proofs_numeric.claims.rounds import Rounds
+from proofs_numeric.claims.claim import Claim
 from proofs_numeric.claims.scopes import Game
 
 # Simplifying one entry of advice in one round takes about as long as it saves on so many paths.
@@ -26,17 +29,18 @@ class Decided:
     driver: Driver
 
 
-def decided(statements: Mapping[Claim, Sequence[Statement]], rounds: Rounds, options: Options) -> Decided:
-    """Floats go first, on the formulas as they were written. Algebra is spent only on what they leave open."""
-    results: dict[Claim, Result] = {}
-    regret, value = Game(rounds).regret.node, None
-    for totals, settings in _attempts(rounds, options):
-        traced = [
-            TracedClaim(claim, each, totals, settings) for claim, each in statements.items() if claim not in results
-        ]
+def decided(claims: Mapping[Claim, Remaining], instance: TracedInstance) -> Decided:
+    """Floats go first, on the formulas as they were written, and algebra is spent only on what they leave open.
+
+    What is undecided after that is put to the prover.
+    """
+    options, results = instance.options, dict[Claim, Result]()
+    regret, value = Game(instance.rounds).regret.node, None
+    for totals, settings in _attempts(instance):
+        traced = [TracedClaim(c, each.statements, totals, settings) for c, each in claims.items() if c not in results]
+        slack_sets = [slack_set for each in traced for slack_set in each.slack_sets]
         formulas = [node for each in traced for node in each.formulas] + [regret] * (value is None)
-        driver = Driver(totals, [slack_set for each in traced for slack_set in each.slack_sets], formulas, settings)
-        is_last = settings is options
+        driver, is_last = Driver(totals, slack_sets, formulas, settings, instance.premises), settings is options
         if driver.unproved_premise and not is_last:
             continue
         found = {each.claim: each.result(driver) for each in traced}
@@ -44,17 +48,27 @@ def decided(statements: Mapping[Claim, Sequence[Statement]], rounds: Rounds, opt
         if value is None:
             (enclosed,), _ = driver.enclose([regret], lambda values: is_tight(values[0], options.digits))
             value = enclosed if is_last or is_tight(enclosed, options.digits) else None
-        if value is not None and len(results) == len(statements):
-            return Decided(results, value, driver)
-    raise AssertionError("the last attempt keeps every result")
+        if value is not None and len(results) == len(claims):
+            break
+    assert value is not None
+    prover = ProverFacts(instance.algorithm, instance.rule.k, instance.rule.M, options.limits.prover_work)
+    for claim, result in results.items():
+        if claims[claim].is_partial and result.slack is not None:
+            results[claim] = result = replace(result, slack=ROUGH.min(result.slack, AT_LEAST_ZERO))
+        # Past --max-paths, a claim about paths is left to `prove`, which has a budget and a certificate.
+        is_in_scope = driver.is_walked or claim.scope in ("history", "step")
+        if result.verdict == "undecided" and is_in_scope and options.limits.prover_work:
+            options.progress(f"Proving {claim.name}", 0)
+            results[claim] = prover.as_last_resort(claim, claims[claim].count, result)
+    return Decided(results, value, driver)
 
 
-def _attempts(rounds: Rounds, options: Options) -> Iterator[tuple[Totals, Options]]:
-    """A tiny instance goes straight to algebra, which costs it nothing and gives it exact fractions."""
+def _attempts(instance: TracedInstance) -> Iterator[tuple[Totals, Options]]:
+    """A tiny instance goes straight to algebra, which costs it little and gives it exact fractions."""
+    rounds, options = instance.rounds, instance.options
     entries, paths = rounds.n * rounds.rule.k * rounds.rule.M, prod(len(history.steps) for history in rounds)
     may_use_floats = options.arithmetic == "batch" and options.digits <= DIGITS
-    is_worthwhile = entries > options.limits.always_simplified and paths <= PATHS_WORTH_AN_ENTRY * entries
-    if may_use_floats and is_worthwhile and paths <= options.most_paths:
+    if may_use_floats and not instance.is_tiny and paths <= min(PATHS_WORTH_AN_ENTRY * entries, options.most_paths):
         yield Totals(rounds.as_written()), replace(options, limits=replace(options.limits, after_floats=0))
     yield Totals(rounds), options
 

@@ -1,6 +1,6 @@
 """One walk of one instance for many questions, and the follow-up that each answer needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -23,17 +23,29 @@ from proofs_numeric.checker.slacks import SlackSet, slack_sets
 from proofs_numeric.checker.transition import Transition
 from proofs_numeric.checker.walk_summary import LowestSlacks
 from proofs_numeric.checker.weight_ratios import by_ratios
+from proofs_numeric.claims.claim import Statement
 
 # Two sides that still agree after so many more digits are taken for a tie, and left undecided.
 TIE_DIGITS_ON_A_SMALL_TREE, TIE_DIGITS_ON_ANY_TREE, TIE_DIGITS_TIMES_PATHS = 1000, 20, 30_000
 
 
 class Driver:
-    """Walks the tree at once, for these sets of slacks and for the expectations in these formulas."""
+    """Walks the tree at once, for these sets of slacks and for the expectations in these formulas.
 
-    def __init__(self, totals: Totals, wanted: Sequence[SlackSet], formulas: Sequence[Node], options: Options):
+    `premises` are those that are not yet proved: by default all.
+    """
+
+    def __init__(
+        self,
+        totals: Totals,
+        wanted: Sequence[SlackSet],
+        formulas: Sequence[Node],
+        options: Options,
+        premises: Iterable[Statement] | None = None,
+    ):
         self.totals, self.rounds, self.options, limits = totals, totals.rounds, options, options.limits
-        premises = chain.from_iterable(claim.statements(self.rounds) for claim in PREMISES)
+        if premises is None:
+            premises = chain.from_iterable(claim.statements(self.rounds) for claim in PREMISES)
         self._premises = slack_sets(premises, None, totals)
         varying = [each for each in (*wanted, *self._premises) if not each.is_constant]
         # Each expectation is wanted by itself too, to tell whether a bound is out of any learner's reach.

@@ -10,7 +10,8 @@ from exp4_exact.progress import Progress
 class Limits:
     """Tests lower these, so that a tiny tree takes the routes of a large one."""
 
-    always_simplified: int = 48  # n × k × M, up to which floats are not tried before algebra.
+    always_simplified: int = 48  # n × k × M, up to which algebra goes before floats and the prover's normal form.
+    prover_work: int = 2000  # For the prover's search, on a claim that would otherwise be undecided.
 
     # Histories in exact arithmetic:
     after_floats: int = 2**16  # for what the floats left open;

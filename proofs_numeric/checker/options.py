@@ -9,6 +9,7 @@ from exp4_exact import InputError, Instance
 from exp4_exact.errors import quoted
 from exp4_exact.parameters import Parameters
 from exp4_exact.progress import Progress, silent
+from exp4_exact.reading.literals import whole
 from exp4_exact.writing.decimals import checked_digits
 from proofs_numeric.checker.limits import Limits
 from proofs_numeric.workers import Workers
@@ -42,6 +43,10 @@ class Options:
 
     def __post_init__(self) -> None:
         checked_digits(self.digits)
+        whole(self.seed, "seed")
+        for name in ("sample", "max_paths", "jobs"):
+            if (value := getattr(self, name)) is not None:
+                whole(value, name)
         if self.arithmetic not in ("batch", "exact"):
             raise InputError(f"arithmetic: expected batch or exact, not {quoted(self.arithmetic)}")
         if self.sample is not None and not 1 <= self.sample <= MOST_SAMPLES:

@@ -13,8 +13,13 @@ def before_the_draw(h: History) -> Any:
 
 
 @step_claim(slack=False)
-def after_the_draw(r: Play) -> Any:
-    return {"the estimates are finite": finite(r.X_tilde), "the next state is finite": finite(r.next_numbers)}
+def finite_estimates(r: Play) -> Any:
+    return {"the estimates are finite": finite(r.X_tilde)}
 
 
-PREMISES = (before_the_draw, after_the_draw)
+@step_claim(slack=False)
+def finite_state(r: Play) -> Any:
+    return {"the next state is finite": finite(r.next_numbers)}
+
+
+PREMISES = (before_the_draw, finite_estimates, finite_state)

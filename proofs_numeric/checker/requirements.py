@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from mpmath.libmp import mpf_lt
 
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.enclosure import ANY_REAL, UNKNOWN, Real, sign_of
+from exp4_exact.arithmetic.enclosure import ANY_REAL, UNKNOWN, Enclosure, Real, sign_of
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.signs import Sign
 from exp4_exact.writing.decimals import is_tight
 
 Actions = tuple[int, ...]
+
+AT_LEAST_ZERO = Enclosure.of_floats(0, math.inf)
 
 
 @dataclass(frozen=True)

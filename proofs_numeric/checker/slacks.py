@@ -151,11 +151,12 @@ def slack_sets(statements: Iterable[Statement], digits: int | None, totals: Tota
 def _round_sites(written: list[tuple[Statement, Node]], t: int, digits: int | None, rounds: Rounds) -> Iterator[Site]:
     is_played = {None: ONE} | {step.A: step.is_played for step in rounds[t].steps}
     # No enclosure can prove an identity, so those are simplified even where all else is walked as it was written.
-    equal = [slack for statement, slack in written if statement.relation.kind == "=="]
-    others = [slack for statement, slack in written if statement.relation.kind != "=="]
+    equal = [slack for statement, slack in written if statement.relation.kind == "==" and not statement.is_tie]
+    others = [slack for statement, slack in written if statement.relation.kind != "==" and not statement.is_tie]
     forms = dict(zip([*others, *equal], [*rounds.forms(others), *rounds.simplify(equal)], strict=True))
     for statement, slack in written:
-        requirement, action, form = requirement_of(statement.relation.kind, digits), statement.action, forms[slack]
+        requirement, action = requirement_of(statement.relation.kind, digits), statement.action
+        form = NormalForm(ZERO) if statement.is_tie else forms[slack]
         is_worth_a_range = requirement.digits is None and (form.ring or not rounds.is_as_written)
         if not requirement.needs_no_more_than(form.sign(requirement.wanted) if is_worth_a_range else form.written.sign):
             yield Site(statement, slack, t, action, is_played[action], form.offset, GRAPH.sum(form.terms), form)

@@ -61,6 +61,8 @@ class TracedClaim:
         if premise or any(sign_of(slack) & signs.UNDEFINED for slack in measured):
             measured = []  # There may be no least slack to speak of.
         shown = [answer for answer in answers if answer.witness and answer.verdict == verdict]
+        for witness in filter(None, (answer.witness for answer in shown)):
+            self._require_agreement(witness, verdict)
         tightest = min(shown, key=lambda a: math.inf if a.slack is None else exact.enclose(a.slack).hi, default=None)
         return Result(
             self.claim.summary,
@@ -94,7 +96,6 @@ class TracedClaim:
         witness, reason = None, None
         if case and (is_measured or verdict != "holds"):
             witness = self._witness(conclusion.slack_set.sites[case.site].statement, case.path)
-            self._require_agreement(witness, verdict)
         if verdict == "undecided":
             doubt = conclusion.doubt
             reason = reasons.of_case(doubt, witness) if doubt and witness else reasons.of_effort(driver, self.claim)
@@ -113,7 +114,7 @@ class TracedClaim:
         values, means = driver.enclose(_nodes(statement), is_enough)
         (lhs, rhs, *each_slack), verdict = values, verdict_of(values)
         slack, reason = reduce(self._exact.min, each_slack), None
-        self._require_agreement(witness := _witness_of(statement, (), lhs, rhs), verdict)
+        witness = _witness_of(statement, (), lhs, rhs)
         if verdict == "undecided":
             is_unfinished = not is_tight(slack, self.digits) and not sign_of(slack) & signs.UNDEFINED
             is_unfinished |= not driver.is_walked

@@ -45,7 +45,7 @@ def by_ratios(slack_set: SlackSet, totals: Totals) -> SlackSet | None:
     def rewritten(site: Site) -> Site:
         Q, parts = rounds.inputs(site.t).Q, {}
         found = degrees([site.varying], Q)
-        for part in [node for node, degree in found.items() if node.op == "mul" and not degree and found[node.args[0]]]:
+        for part in [n for n, degree in found.items() if n.op == "mul" and not degree and found.get(n.args[0])]:
             some = [m for m, weight in enumerate(Q) if weight in variables(part)]
             if 1 < len(some) < len(Q):
                 sums = {m: GRAPH.sum(ONE if j == m else ratio(j, m, site.t) for j in some) for m in some}

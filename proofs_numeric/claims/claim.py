@@ -8,7 +8,7 @@ relation, a list of them, or a dict that names them.
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
@@ -40,6 +40,7 @@ class Statement:
     part: str | None
     t: int | None = None
     action: int | None = None
+    is_tie: bool = False  # Its two sides have been proved equal.
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,20 +61,20 @@ class Claim:
         """Lets one claim build on another."""
         return self.function(*arguments)
 
-    def statements(self, rounds: Rounds) -> Iterator[Statement]:
-        """In the order of the rounds."""
-        is_empty = True
-        with blamed_on_user(place_of(self.function)):
-            traced, names = rounds.tracer.traced(self.function, _as_sides), self.index_names
+    def statements(self, rounds: Rounds, skipped: Collection[int] = ()) -> Iterator[Statement]:
+        """In the order of the rounds, without those whose ordinals are `skipped`."""
+        is_empty, place = True, place_of(self.function)
+        with blamed_on_user(place):
+            traced, names = rounds.tracer.traced(self.function, partial(_as_sides, skipped)), self.index_names
         for subject, t, action in self._subjects(rounds):
             for values in product(*self.ranges(rounds.rule)):
-                with blamed_on_user(place_of(self.function)):
+                with blamed_on_user(place):
                     indices, found = dict(zip(names, values, strict=True)), traced(subject, *values)
                 for (ordinal, part, kind), (lhs, rhs) in found.items():
                     is_empty = False
                     yield Statement(Relation(lhs, kind, rhs), indices, ordinal, part, t, action)
         if is_empty:
-            raise LocatedError(f"{place_of(self.function)}: {self.name} has no comparison in it on this instance")
+            raise LocatedError(f"{place}: {self.name} has no comparison in it on this instance")
 
     def ranges(self, rule: Rule) -> list[range]:
         """What each further argument ranges over."""
@@ -147,6 +148,8 @@ def relations_in(returned: Any, part: str | None = None) -> Iterator[tuple[str |
         raise FormulaError(f"a claim must return a comparison of exact numbers, such as lhs <= rhs, and gave {found}")
 
 
-def _as_sides(returned: Any) -> dict[tuple[int, str | None, str], list[Number]]:
+def _as_sides(skipped: Collection[int], returned: Any) -> dict[tuple[int, str | None, str], list[Number]]:
     numbered = enumerate(relations_in(returned))
-    return {(ordinal, part, each.kind): [each.lhs, each.rhs] for ordinal, (part, each) in numbered}
+    return {
+        (ordinal, part, each.kind): [each.lhs, each.rhs] for ordinal, (part, each) in numbered if ordinal not in skipped
+    }

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, reduce
 from operator import add
 from typing import Any
 
 from exp4_exact import FormulaError, Matrix, Number, Vector, indicator
-from exp4_exact.arithmetic.graph import ONE
+from exp4_exact.arithmetic.graph import GRAPH, ONE
 from exp4_exact.arithmetic.node import Node
 from exp4_exact.formula.shapes import as_numbers
 from exp4_exact.stages import Round, Step
 from exp4_exact.state import State
+from exp4_exact.tracing.placeholders import Readable
 from exp4_exact.tracing.tracer import Tracer
 
 
@@ -25,7 +26,7 @@ class History(Round):
 
     def __init__(self, before: Round, x: Vector, next_advice: Matrix, tracer: Tracer):
         vars(self).update(vars(before))
-        self.x, self._next_advice, self._tracer = x, next_advice, tracer
+        self.x, self._before, self._next_advice, self._tracer = x, before, next_advice, tracer
 
     @property
     def supported(self) -> tuple[int, ...]:
@@ -47,17 +48,28 @@ class History(Round):
         return reduce(add, [step.chance * quantity(step) for step in self.steps])
 
 
-class Play(Step):
-    """A whole round, at any history. Beside what the learner sees it has all rewards `x`, and the support.
+class Play(Readable):
+    """A whole round, at any history: the learner's `Step`, with all rewards `x`, the support and the next Q.
 
     Where P_A can be 0, `is_played` is 1 or 0 and `propensity` is P_A or 1. So no formula divides by 0
     after an action that was never drawn, and `chance`, which is P_A, still cancels against `propensity`.
     """
 
-    def __init__(self, step: Step, history: History, is_played: Node, chance: Number):
-        vars(self).update(vars(step))
-        self.x, self.P, self._history = history.x, history.P, history
-        self.is_played, self.chance = is_played, chance
+    FIXED = Step.FIXED
+
+    def __init__(self, history: History, action: int, is_played: Node, propensity: Number):
+        self._history, self.A, self.is_played, self.propensity = history, action, is_played, propensity
+        self.t, self.advice, self.Q, self.P = history.t, history.advice, history.Q, history.P
+        self.x, self.X, self.chance = history.x, history.x[action], Number(GRAPH, is_played) * propensity
+
+    def __getattr__(self, name: str) -> Any:
+        """The estimates are worked out only when they are asked for: most claims on a long instance never are."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._step, name)
+
+    def __dir__(self) -> Iterable[str]:
+        return {*dir(self._step), "x", "supported", "next_Q"}
 
     @property
     def supported(self) -> tuple[int, ...]:
@@ -65,7 +77,7 @@ class Play(Step):
 
     @cached_property
     def next_state(self) -> State:
-        return self.rule.next_state(self)
+        return self._history.rule.next_state(self._step)
 
     @cached_property
     def next_numbers(self) -> Vector:
@@ -76,4 +88,10 @@ class Play(Step):
         return self.weights_after(may_shift=True)
 
     def weights_after(self, *, may_shift: bool) -> Vector:
-        return self.rule.weights(self.next_state, self.t + 1, self._history._next_advice, may_shift=may_shift)
+        history = self._history
+        return history.rule.weights(self.next_state, self.t + 1, history._next_advice, may_shift=may_shift)
+
+    @cached_property
+    def _step(self) -> Step:
+        history, propensity = self._history, None if self.is_played is ONE else self.propensity
+        return history.rule.update(history._before, self.A, self.X, propensity=propensity)

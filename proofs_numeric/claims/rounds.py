@@ -21,7 +21,6 @@ from exp4_exact.arithmetic.node import Node
 from exp4_exact.formula.number import Scalar
 from exp4_exact.formula.shapes import nodes_of, vector_of
 from exp4_exact.round import Rule
-from exp4_exact.stages import Round
 from exp4_exact.symbolic.normal_form import NormalForm
 from exp4_exact.symbolic.polynomials import unknown_weights
 from exp4_exact.symbolic.simplifier import Simplifier
@@ -64,6 +63,7 @@ class Rounds:
         self.rewards, self.advice = tuple(map(Vector, rewards)), tuple(advice)
         self.simplify, self.tracer = Simplifier(), Tracer()
         self.is_as_written = False
+        self.has_finite_states = False  # Set it where that has been proved by other means.
         self.first_state = nodes_of(*self.rule.first_state.numbers())
         self.losses = [variable(("state", m)) for m in range(rule.M)]
         self._traced: list[tuple[Inputs, History]] = []
@@ -108,7 +108,7 @@ class Rounds:
     def has_gaps(self) -> bool:
         """Whether some sequences of those actions may be no paths."""
         is_ever_unplayed = any(step.is_played is not ONE for history in self for step in history.steps)
-        earlier = (step for t in range(1, self.n) for step in self[t].steps)
+        earlier = (step for t in range(1, self.n) for step in self[t].steps if not self.has_finite_states)
         return is_ever_unplayed or any(self.after(step).is_reached is not ONE for step in earlier)
 
     def after(self, step: Play) -> Successor:
@@ -138,7 +138,7 @@ class Rounds:
         Q = tuple(unknown_weights(rule.M)) if self._is_on_simplex(weights) else ()
         before = rule.distribution(state, advice, t, Q=vector_of(Q or weights))
         history = History(before, self.rewards[t - 1], self.advice[min(t, self.n - 1)], self.tracer)
-        history.steps = tuple(filter(None, (self._play(history, before, action) for action in range(rule.k))))
+        history.steps = tuple(filter(None, (self._play(history, action) for action in range(rule.k))))
         if not history.steps:
             raise FormulaError(f"round {t}: the mixing gives no action a positive probability")
         for subject in (history, *history.steps):
@@ -172,13 +172,12 @@ class Rounds:
         """It is read from exact advice and signs, never from a number that may have underflowed."""
         return signs.ZERO if probability is ZERO else self._sign(probability, signs.POSITIVE)
 
-    def _play(self, history: History, before: Round, action: int) -> Play | None:
-        P = before.P[action].node
+    def _play(self, history: History, action: int) -> Play | None:
+        P = history.P[action].node
         if not (sign := self._support(P)) & signs.POSITIVE:
             return None
-        is_played, propensity = ONE, None
-        if sign != signs.POSITIVE:
-            is_played = GRAPH.narrow(GRAPH.where(GRAPH.defined(P), GRAPH.where(P, ONE, ZERO), ZERO), signs.NONNEGATIVE)
-            propensity = Number(GRAPH, GRAPH.narrow(GRAPH.where(is_played, P, ONE), signs.POSITIVE))
-        step = self.rule.update(before, action, history.x[action], propensity=propensity)
-        return Play(step, history, is_played, Number(GRAPH, is_played) * step.propensity)
+        if sign == signs.POSITIVE:
+            return Play(history, action, ONE, history.P[action])
+        is_played = GRAPH.narrow(GRAPH.where(GRAPH.defined(P), GRAPH.where(P, ONE, ZERO), ZERO), signs.NONNEGATIVE)
+        propensity = GRAPH.narrow(GRAPH.where(is_played, P, ONE), signs.POSITIVE)
+        return Play(history, action, is_played, Number(GRAPH, propensity))

@@ -180,3 +180,8 @@ def test_a_variants_regret_is_the_average_over_its_runs(algorithm):
 def test_a_claim_that_is_false_here_and_undefined_there_has_no_least_slack():
     result = only(lecture(), step_claim(lambda r: 1 / r.X >= 2))
     assert (result.verdict, result.slack, result.witness.path) == ("fails", None, (0,))
+
+
+def test_one_piece_of_a_maximum_may_hold_where_the_whole_fails():
+    result = only(lecture(), path_claim(lambda p: maximum(p.sum(lambda r: r.X), p.n + 1) <= 4))
+    assert (result.verdict, result.slack) == ("fails", -1)

@@ -1,16 +1,19 @@
 """True claims whose slack is exactly 0 somewhere, bounds that say nothing, and thresholds that sit on a value."""
 
+import subprocess
+import sys
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
-from made_instances import IDENTITY, dense, reference
+from made_instances import IDENTITY, dense, reference, towers
 
-from exp4_exact import Exp4, Instance, exp, lecture, log, maximum, sqrt
+from exp4_exact import Exp4, Instance, dot, exp, lecture, log, maximum, sqrt
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric import check, enclose, history_claim, instance_claim, path_claim, step_claim
 from proofs_numeric.checker.limits import Limits
 
-NO_EXACT_WALK = Limits(after_floats=0)
+NO_EXACT_WALK = Limits(after_floats=0, prover_work=0)
 
 
 def update_rule(r, m):
@@ -58,6 +61,34 @@ def test_an_identity_is_proved_for_all_histories_at_once(claim):
 )
 def test_what_only_looks_like_one_fails(claim, algorithm):
     assert check(dense(3, 2, 3), claim, algorithm=algorithm).verdict == "fails"
+
+
+def taylor(r):
+    x = r.eta * r.L_tilde
+    return exp(-x) <= 1 - x + x**2 / 2
+
+
+@pytest.mark.parametrize(
+    ("claim", "algorithm"),
+    [
+        (step_claim(taylor), None),
+        (history_claim(lambda h, m: maximum(h.Q) >= h.Q[m]), None),
+        (history_claim(lambda h: h.Q ** Fraction(1, 3) <= 1), None),
+        (step_claim(lambda r: dot(r.next_Q, log(r.next_Q / r.Q)) >= 0), None),
+        (
+            history_claim(lambda h, i: h.expect(lambda r: r.L_hat[i]) <= 1 - h.x[i]),
+            Exp4(1, estimator=lambda r: 1 - r.played * (1 - r.X) / maximum(r.propensity, "1/3")),
+        ),
+    ],
+)
+def test_an_easy_inequality_holds_on_towers(claim, algorithm):
+    assert check(towers(7, eta="1/2"), claim, algorithm=algorithm)
+
+
+def test_the_normal_form_spares_a_large_instance_all_polynomials():
+    script = "from made_instances import dense; import proofs_numeric, sys"
+    script += "; assert proofs_numeric.check(dense(2, 2, 40)) and 'sympy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[1], timeout=60)
 
 
 def test_weights_that_are_written_as_p_and_1_minus_p_sum_to_1():

@@ -124,3 +124,11 @@ def test_a_constant_must_be_a_finite_number(constant):
 @pytest.mark.parametrize("losses", [(1, 2), (2, 2), (3, 1, 2), (5, 4, 3, 3), (1, 7, 1, 0, 9)])
 def test_gaps_behind_the_leader(losses):
     assert [gap.rational for gap in behind_leader(Vector(losses))] == [loss - min(losses) for loss in losses]
+
+
+def test_a_fraction_of_numpy_integers_is_an_ordinary_fraction():
+    assert type(number(Fraction(np.int64(2**40 + 1), 7)).rational.numerator) is int
+
+
+def test_a_condition_on_a_thousand_entries_is_shallow():
+    assert indicator((Vector(range(1, 3001)) > 0).all()).rational == 1
