@@ -18,14 +18,24 @@ from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Real, sign_of
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.node import Node, ordered
-from exp4_exact.symbolic.terms import OutOfWork, Power, Powers, Sum, Symbol, Term, Terms, add_to, raised
+from exp4_exact.symbolic.power_products import (
+    Expansion,
+    ExpansionTooLong,
+    Power,
+    PowerAlgebra,
+    PowerProduct,
+    Powers,
+    SymbolId,
+    add_to,
+    raised,
+)
 
 WORK = 100_000  # About a fifth of a second.
 FULLY_FACTORED_BITS = 128  # A longer number gives up only its primes of SMALL_PRIME_BITS bits.
 SMALL_PRIME_BITS = 12
 WORK_PER_FACTORED_BIT = 4
 
-ONE = Term(Fraction(1))
+ONE = PowerProduct(Fraction(1))
 
 
 def value_of(constant: Node, exact: Exact) -> Real:
@@ -41,7 +51,7 @@ def is_zero(node: Node, work: int = WORK) -> bool:
         return False
     try:
         return _Rewriter(work).is_zero(node)
-    except OutOfWork:
+    except ExpansionTooLong:
         return False
 
 
@@ -51,11 +61,11 @@ def _is_opaque(node: Node) -> bool:
 
 class _Rewriter:
     def __init__(self, work: int):
-        self.terms = Terms(work)
-        self._sums: dict[Node, Sum] = {}
-        self._as_terms: dict[Node, Term] = {}
-        self._exponents: dict[Symbol, Powers] = {}  # The m of each symbol exp(m).
-        self._logged: dict[Powers, Symbol] = {}  # The b of each log |b|.
+        self.terms = PowerAlgebra(work)
+        self._sums: dict[Node, Expansion] = {}
+        self._as_terms: dict[Node, PowerProduct] = {}
+        self._exponents: dict[SymbolId, Powers] = {}  # The m of each symbol exp(m).
+        self._logged: dict[Powers, SymbolId] = {}  # The b of each log |b|.
 
     def is_zero(self, root: Node) -> bool:
         for node in ordered([root], _is_opaque):
@@ -63,13 +73,13 @@ class _Rewriter:
             self._sums[node] = self._symbol(node, node) if _is_opaque(node) else self._rewritten(node)
         return self._vanishes(self._sums[root])
 
-    def _vanishes(self, total: Sum) -> bool:
+    def _vanishes(self, total: Expansion) -> bool:
         factors = self.terms.factors(self.terms.as_term(total))
         return any(isinstance(base, Fraction) and not base for base, _ in factors)
 
-    def _rewritten(self, node: Node) -> Sum:
+    def _rewritten(self, node: Node) -> Expansion:
         if node.rational is not None or node.sign == signs.ZERO:
-            return Term(node.rational or Fraction(0)).as_sum()
+            return PowerProduct(node.rational or Fraction(0)).as_sum()
         sums, product = [self._sums[arg] for arg in node.args], self.terms.product
         match node.op, node.args:
             case "narrow", [a]:
@@ -86,7 +96,7 @@ class _Rewriter:
                 return product(self._term(a), self._term(a)).as_sum()
             case "reciprocal", [a]:
                 coefficient, powers = self._term(a)
-                return Term(1 / coefficient, tuple((symbol, -power) for symbol, power in powers)).as_sum()
+                return PowerProduct(1 / coefficient, tuple((symbol, -power) for symbol, power in powers)).as_sum()
             case "exp", _:
                 return self._exp(sums[0])
             case "log", [a]:
@@ -103,19 +113,19 @@ class _Rewriter:
                 return sums[2]
         return self._symbol((node.op, node.label, *map(self._term, node.args)) if node.args else node, node)
 
-    def _symbol(self, name: Hashable, node: Node) -> Sum:
+    def _symbol(self, name: Hashable, node: Node) -> Expansion:
         return raised(self.terms.symbol(name, node.sign)).as_sum()
 
-    def _term(self, node: Node) -> Term:
+    def _term(self, node: Node) -> PowerProduct:
         if node not in self._as_terms:
             self._as_terms[node] = self.terms.as_term(self._sums[node], node.sign)
         return self._as_terms[node]
 
-    def _difference(self, a: Sum, b: Sum) -> Sum:
+    def _difference(self, a: Expansion, b: Expansion) -> Expansion:
         self.terms.spend(len(b))
         return add_to(dict(a), ((powers, -coefficient) for powers, coefficient in b.items()))
 
-    def _exp(self, exponent: Sum) -> Sum:
+    def _exp(self, exponent: Expansion) -> Expansion:
         factors = [ONE]
         for powers, coefficient in self.terms.expanded(exponent).items():
             if powers in self._logged:
@@ -125,8 +135,8 @@ class _Rewriter:
                 factors.append(raised(symbol, coefficient))
         return self.terms.product(*factors).as_sum()
 
-    def _log(self, term: Term) -> Sum:
-        total: Sum = {}
+    def _log(self, term: PowerProduct) -> Expansion:
+        total: Expansion = {}
         for base, power in self._bases(term):
             if (powers := self._exponents.get(base)) is None:
                 sign = signs.POSITIVE if self.terms.is_prime(base) else signs.REAL
@@ -134,14 +144,14 @@ class _Rewriter:
             add_to(total, [(powers, Fraction(power))])
         return total
 
-    def _power(self, term: Term, exponent: Fraction) -> Sum:
+    def _power(self, term: PowerProduct, exponent: Fraction) -> Expansion:
         """|term|^exponent, which is known to be defined."""
         if self._vanishes(term.as_sum()):
             return {}
         factors = [self._absolute(base, power * exponent) for base, power in list(self._bases(term))]
         return self.terms.product(ONE, *factors).as_sum()
 
-    def _absolute(self, base: Symbol, power: Power) -> Term:
+    def _absolute(self, base: SymbolId, power: Power) -> PowerProduct:
         """|base|^power"""
         if signs.implies(sign := self.terms.signs[base], signs.NONNEGATIVE) or power % 2 == 0:
             return raised(base, power)
@@ -149,7 +159,7 @@ class _Rewriter:
             return raised(self.terms.named({raised(base).powers: Fraction(-1)}), power)
         return raised(self.terms.named(raised(base, 2).as_sum()), Fraction(power, 2))
 
-    def _bases(self, term: Term) -> Iterator[tuple[Symbol, Power]]:
+    def _bases(self, term: PowerProduct) -> Iterator[tuple[SymbolId, Power]]:
         """Symbols b and powers p with |term| = Π |b|^p, for a term that does not vanish."""
         for base, power in self.terms.factors(term):
             if not isinstance(base, Fraction):

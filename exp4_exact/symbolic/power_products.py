@@ -16,113 +16,113 @@ from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.arithmetic.signs import Sign
 
-Symbol: TypeAlias = int
+SymbolId: TypeAlias = int
 Power: TypeAlias = Fraction | int
-Powers: TypeAlias = tuple[tuple[Symbol, Power], ...]  # Sorted, and without a power of 0.
-Sum: TypeAlias = dict[Powers, Fraction]  # Without a coefficient of 0.
+Powers: TypeAlias = tuple[tuple[SymbolId, Power], ...]  # Sorted, and without a power of 0.
+Expansion: TypeAlias = dict[Powers, Fraction]  # Without a coefficient of 0.
 
 LONGEST_COEFFICIENT_BITS = 30_000
 BITS_PER_UNIT_OF_WORK = 256
 
 
-class OutOfWork(Exception):
+class ExpansionTooLong(Exception):
     """Going on would take too long."""
 
 
-class Term(NamedTuple):
+class PowerProduct(NamedTuple):
     coefficient: Fraction
     powers: Powers = ()
 
-    def as_sum(self) -> Sum:
+    def as_sum(self) -> Expansion:
         return {self.powers: self.coefficient} if self.coefficient else {}
 
 
-def raised(symbol: Symbol, power: Power = 1) -> Term:
-    return Term(Fraction(1), ((symbol, power),))
+def raised(symbol: SymbolId, power: Power = 1) -> PowerProduct:
+    return PowerProduct(Fraction(1), ((symbol, power),))
 
 
-def add_to(total: Sum, terms: Iterable[tuple[Powers, Fraction]]) -> Sum:
+def add_to(total: Expansion, terms: Iterable[tuple[Powers, Fraction]]) -> Expansion:
     for powers, coefficient in terms:
         if coefficient := total.pop(powers, 0) + coefficient:
             total[powers] = coefficient
     return total
 
 
-class Terms:
+class PowerAlgebra:
     """The symbols of one calculation, and the work that is left for it, counted in factors handled."""
 
     def __init__(self, work: int):
         self._work = work
-        self._symbols: dict[Hashable, Symbol] = {}
-        self._sums: dict[Symbol, Sum] = {}
-        self._primes: dict[Symbol, int] = {}
-        self.signs: dict[Symbol, Sign] = {}
+        self._symbols: dict[Hashable, SymbolId] = {}
+        self._sums: dict[SymbolId, Expansion] = {}
+        self._primes: dict[SymbolId, int] = {}
+        self.signs: dict[SymbolId, Sign] = {}
 
     def spend(self, work: int) -> None:
         self._work -= work
         if self._work < 0:
-            raise OutOfWork
+            raise ExpansionTooLong
 
-    def symbol(self, name: Hashable, sign: Sign) -> Symbol:
+    def symbol(self, name: Hashable, sign: Sign) -> SymbolId:
         symbol = self._symbols.setdefault(name, len(self._symbols))
         self.signs[symbol] = self.signs.get(symbol, signs.REAL) & sign
         return symbol
 
-    def prime(self, value: int) -> Symbol:
+    def prime(self, value: int) -> SymbolId:
         """A symbol for a whole number above 1. That it is prime only helps equal numbers to look alike."""
         self._primes[symbol := self.symbol(value, signs.POSITIVE)] = value
         return symbol
 
-    def is_prime(self, symbol: Symbol) -> bool:
+    def is_prime(self, symbol: SymbolId) -> bool:
         return symbol in self._primes
 
-    def named(self, total: Sum) -> Symbol:
+    def named(self, total: Expansion) -> SymbolId:
         """A symbol for a sum."""
         sign = signs.ZERO
         for powers, coefficient in total.items():
-            sign = signs.ADD[sign][self._sign(Term(coefficient, powers))]
+            sign = signs.ADD[sign][self._sign(PowerProduct(coefficient, powers))]
         self._sums[symbol := self.symbol(frozenset(total.items()), sign)] = total
         return symbol
 
-    def product(self, *terms: Term) -> Term:
+    def product(self, *terms: PowerProduct) -> PowerProduct:
         coefficient, powers = terms[0].coefficient, dict(terms[0].powers)
         for term in terms[1:]:
             coefficient *= term.coefficient
             for symbol, power in term.powers:
                 powers[symbol] = powers.get(symbol, 0) + power
         self._spend_on(_bits(coefficient), len(powers))
-        return Term(coefficient, tuple(sorted(each for each in powers.items() if each[1])))
+        return PowerProduct(coefficient, tuple(sorted(each for each in powers.items() if each[1])))
 
-    def as_term(self, total: Sum, sign: Sign = signs.REAL) -> Term:
+    def as_term(self, total: Expansion, sign: Sign = signs.REAL) -> PowerProduct:
         """A sum as one term, in which all its multiples have the same symbol. `sign` is a proved sign of it."""
         if len(total) > 1:
             total = self.expanded(total)
         if not total:
-            return Term(Fraction(0))
-        term = Term(total[first := min(total)], first)
+            return PowerProduct(Fraction(0))
+        term = PowerProduct(total[first := min(total)], first)
         if len(total) > 1:
             scaled = {powers: coefficient / term.coefficient for powers, coefficient in total.items()}
-            term = Term(term.coefficient, ((self.named(scaled), 1),))
+            term = PowerProduct(term.coefficient, ((self.named(scaled), 1),))
         self._learn(term, sign)
         return term
 
-    def expanded(self, total: Sum) -> Sum:
+    def expanded(self, total: Expansion) -> Expansion:
         """The same number, with whole powers of primes, and positive whole powers of sums, multiplied out."""
-        done: Sum = {}
+        done: Expansion = {}
         while total:
-            pending: Sum = {}
+            pending: Expansion = {}
             for powers, coefficient in total.items():
                 self.spend(1 + len(powers))
-                if (terms := self._opened(Term(coefficient, powers))) is None:
+                if (terms := self._opened(PowerProduct(coefficient, powers))) is None:
                     add_to(done, [(powers, coefficient)])
                 else:
                     add_to(pending, [(term.powers, term.coefficient) for term in terms])
             total = pending
         return done
 
-    def factors(self, term: Term) -> Iterator[tuple[Symbol | Fraction, Power]]:
+    def factors(self, term: PowerProduct) -> Iterator[tuple[SymbolId | Fraction, Power]]:
         """Bases b and powers p with |term| = Π |b|^p. No sum among them has a denominator or a common factor."""
-        pending: list[tuple[Term, Power]] = [(term, 1)]
+        pending: list[tuple[PowerProduct, Power]] = [(term, 1)]
         while pending:
             term, outer = pending.pop()
             yield term.coefficient, outer
@@ -132,48 +132,53 @@ class Terms:
                 else:
                     yield symbol, power * outer
 
-    def _factored(self, symbol: Symbol, common: Powers) -> Term:
+    def _factored(self, symbol: SymbolId, common: Powers) -> PowerProduct:
         # Denominators are cleared first, since that alone shows most zeros.
         common = tuple(each for each in common if each[0] in self._sums) or common
-        inverse = Term(Fraction(1), tuple((each, -power) for each, power in common))
-        rest = [self.product(Term(coefficient, powers), inverse) for powers, coefficient in self._sums[symbol].items()]
-        term = self.product(self.as_term({each.powers: each.coefficient for each in rest}), Term(Fraction(1), common))
+        inverse = PowerProduct(Fraction(1), tuple((each, -power) for each, power in common))
+        rest = [
+            self.product(PowerProduct(coefficient, powers), inverse)
+            for powers, coefficient in self._sums[symbol].items()
+        ]
+        term = self.product(
+            self.as_term({each.powers: each.coefficient for each in rest}), PowerProduct(Fraction(1), common)
+        )
         self._learn(term, self.signs[symbol])
         return term
 
-    def _opened(self, term: Term) -> list[Term] | None:
+    def _opened(self, term: PowerProduct) -> list[PowerProduct] | None:
         """The term with one factor multiplied out, if it has such a factor."""
         for symbol, power in term.powers:
             if symbol in self._primes and (whole := math.floor(power)):
                 self._spend_on(abs(whole) * self._primes[symbol].bit_length(), 1)
-                return [self.product(term, Term(Fraction(self._primes[symbol]) ** whole, ((symbol, -whole),)))]
+                return [self.product(term, PowerProduct(Fraction(self._primes[symbol]) ** whole, ((symbol, -whole),)))]
             if symbol in self._sums and power >= 1:
                 rest = self.product(term, raised(symbol, -1))
-                return [self.product(rest, Term(value, powers)) for powers, value in self._sums[symbol].items()]
+                return [self.product(rest, PowerProduct(value, powers)) for powers, value in self._sums[symbol].items()]
         return None
 
-    def _sign(self, term: Term) -> Sign:
+    def _sign(self, term: PowerProduct) -> Sign:
         sign = sign_of(term.coefficient)
         for symbol, power in term.powers:
             sign = signs.MUL[sign][self.signs[symbol] if power % 2 == 1 else signs.SQUARE[self.signs[symbol]]]
         return sign
 
-    def _learn(self, term: Term, sign: Sign) -> None:
+    def _learn(self, term: PowerProduct, sign: Sign) -> None:
         """The sign of a term gives that of one factor with an odd power, if the others' signs are strict."""
         unsure = [each for each in term.powers if self.signs[each[0]] not in (signs.POSITIVE, signs.NEGATIVE)]
         if term.coefficient and len(unsure) == 1 and unsure[0][1] % 2 == 1:
-            others = Term(term.coefficient, tuple(each for each in term.powers if each != unsure[0]))
+            others = PowerProduct(term.coefficient, tuple(each for each in term.powers if each != unsure[0]))
             self.signs[unsure[0][0]] &= signs.MUL[sign][self._sign(others)]
 
     def _spend_on(self, bits: int, factors: int) -> None:
         if bits > LONGEST_COEFFICIENT_BITS:
-            raise OutOfWork
+            raise ExpansionTooLong
         self.spend(1 + factors + bits // BITS_PER_UNIT_OF_WORK)
 
 
-def _least_powers(total: Sum) -> Powers:
+def _least_powers(total: Expansion) -> Powers:
     """The least power of each symbol over all the terms, where that is not 0."""
-    found: dict[Symbol, list[Power]] = {}
+    found: dict[SymbolId, list[Power]] = {}
     for powers in total:
         for symbol, power in powers:
             found.setdefault(symbol, []).append(power)
