@@ -50,13 +50,17 @@ class Description:
         return {"variant": self.variant, "rate": self.rate, **given, **prior}
 
     def __str__(self) -> str:
+        return ", ".join(self.phrases)
+
+    @property
+    def phrases(self) -> list[str]:
         symbol = "η₁" if self.rate in ("anytime", "schedule") else "η"
         rate = f"{symbol} = {written(self.eta, 6)}" + ("" if self.rate == "constant" else f" ({self.rate})")
         others = [f"{_SYMBOLS[name]} = {written(value, 6)}" for name, value in self._numbers.items()]
         if self.prior is not None:
             shown = [written(entry, 6) for entry in self.prior[:LONGEST_PRIOR_SHOWN]]
             others.append(f"prior ({', '.join(shown + ['…'] * (len(self.prior) > LONGEST_PRIOR_SHOWN))})")
-        return ", ".join([self.variant, rate, *others])
+        return [self.variant, rate, *others]
 
     @property
     def _numbers(self) -> dict[str, Real]:

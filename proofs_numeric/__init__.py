@@ -5,10 +5,12 @@ from proofs_numeric.claims.claim import Claim, history_claim, instance_claim, pa
 from proofs_numeric.counterexamples import search
 from proofs_numeric.explanation import explain
 from proofs_numeric.gallery import GALLERY
+from proofs_numeric.laws import distribution
 from proofs_numeric.lemmas import LEMMAS
 from proofs_numeric.prover import confirm, prove
+from proofs_numeric.sweeps import sweep
 
 __all__ = [
-    "GALLERY", "LEMMAS", "Claim", "Report", "check", "confirm", "enclose", "explain", "history_claim",
-    "instance_claim", "path_claim", "prove", "search", "step_claim",
+    "GALLERY", "LEMMAS", "Claim", "Report", "check", "confirm", "distribution", "enclose", "explain", "history_claim",
+    "instance_claim", "path_claim", "prove", "search", "step_claim", "sweep",
 ]  # fmt: skip

@@ -13,6 +13,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCRIPTS = {
     "false_conjecture.py": "fails",
+    "ix_high_probability.py": "holds: ix_regret",
+    "ix_lemma.py": "holds: ix_lemma",
+    "regret_tails.py": " 8            7.5713e-02   1.2939e-02",
     "new_estimator.py": "fails: well-defined, potential",
     "sharper_second_moment.py": "holds: sharper_second_moment",
 }

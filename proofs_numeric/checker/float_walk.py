@@ -39,14 +39,35 @@ class Subtrees(NamedTuple):
 
 
 def walk(transition: Transition, shape: TreeShape, options: Options) -> WalkSummary:
-    summary, batched = WalkSummary.empty(_requirements(transition), options.limits.suspects), Batched()
-    block = block_of(1, [transition.start(ROUGH)])
+    summary = WalkSummary.empty(_requirements(transition), options.limits.suspects)
+    summary.absorb(walk_below(transition, after_head(transition, shape, summary, options), options))
+    return summary
+
+
+def after_head(transition: Transition, shape: TreeShape, summary: WalkSummary, options: Options) -> Block:
+    """The merged states at the end of the tree's head. What is seen on the way goes into the summary."""
+    block, batched = block_of(1, [transition.start(ROUGH)]), Batched()
     for t, targets in enumerate(shape.head, 1):
         options.progress("Walking the tree", 0)
         children = summary.expand(block, CompiledLevel(transition[t], batched), batched)
         block = _merged(children, np.array(targets), transition.with_probability, batched)
-    summary.absorb(walk_below(transition, block, options))
-    return summary
+    return block
+
+
+def final_blocks(transition: Transition, block: Block, options: Options) -> Iterator[Block]:
+    """The ends of the paths below a block, for a transition that leads past the last round and probes nothing."""
+    summary, batched = WalkSummary.empty([], 0), Batched()
+    stages = {t: CompiledLevel(transition[t], batched) for t in range(block.t, transition.depth)}
+    leaves, done = len(block.prefixes) * transition.leaves_below(block.t), 0
+    waiting = _split(block, [stage.level for stage in stages.values()], options.limits.block) if stages else [block]
+    while waiting:
+        if (block := waiting.pop()).t in stages:
+            children = summary.expand(block, stages[block.t], batched)
+            size = len(children) * len(block.prefixes)
+            waiting += [gathered(children, np.arange(size))] if size <= options.limits.block else children
+        else:
+            yield block
+            options.progress("Walking the tree", (done := done + len(block.prefixes)) / leaves)
 
 
 def walk_below(transition: Transition, block: Block, options: Options) -> WalkSummary:

@@ -19,6 +19,7 @@ class Limits:
     without_a_walk: int = 200  # where the paths are too many to walk, in case ranges settle it early;
     in_one_round: int = 4000  # of one round, beyond which an expectation is finished in floats;
     at_once: int = 4096  # held in memory for one round of an expectation;
+    instead_of_floats: int = 128  # for a law, whose rational probabilities then come out as fractions;
     for_counting: int = 4096  # to count paths, where the support depends on the history.
 
     # The walk in floats:

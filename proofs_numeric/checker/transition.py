@@ -19,7 +19,7 @@ from exp4_exact.arithmetic.enclosure import Enclosure, Real
 from exp4_exact.arithmetic.graph import GRAPH, ONE, ROUGH, ZERO, variable
 from exp4_exact.arithmetic.node import Arithmetic, Node, V, evaluate, variables
 from exp4_exact.arithmetic.program import Program
-from proofs_numeric.checker.running_sums import Expectation
+from proofs_numeric.checker.running_sums import Expectation, RunningSum
 from proofs_numeric.checker.slacks import SlackSet
 from proofs_numeric.claims.history import Play
 from proofs_numeric.claims.path_variables import folds_in
@@ -100,12 +100,13 @@ class Transition:
         slack_sets: Mapping[SlackSet, Iterable[int]],
         expectations: Sequence[Expectation] = (),
         *,
+        sums: Sequence[RunningSum] = (),
         with_probability: bool = False,
         depth: int = 0,
     ):
         self.rounds, self.slack_sets, self.expectations = rounds, list(slack_sets), expectations
         goals: list[SlackSet | Expectation] = [*slack_sets, *expectations]
-        self.sums = list(dict.fromkeys(each for goal in goals for each in goal.sums))
+        self.sums = list(dict.fromkeys([*sums, *(each for goal in goals for each in goal.sums)]))
         self.with_probability = with_probability or bool(expectations)
         self._is_reached = IS_REACHED if rounds.has_gaps else ONE
         self._probes: dict[int, list[Probe]] = defaultdict(list)
@@ -142,7 +143,7 @@ class Transition:
 
     def leaves_below(self, t: int, enough: float = math.inf) -> int:
         """Of one history at the start of round t. The count stops once it is past `enough`."""
-        leaves = len(self.rounds[max(self.depth, 1)].steps)
+        leaves = len(self.rounds[max(self.depth, 1)].steps) if self.depth <= self.rounds.n else 1
         while t < self.depth and leaves <= enough:
             leaves, t = leaves * len(self[t].branches), t + 1
         return leaves

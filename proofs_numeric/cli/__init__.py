@@ -14,12 +14,14 @@ from exp4_exact.errors import Disagreement, InputError
 from proofs_numeric.cli.audit import audit
 from proofs_numeric.cli.check import check
 from proofs_numeric.cli.confirm import confirm
+from proofs_numeric.cli.distribution import distribution
 from proofs_numeric.cli.explain import explain
 from proofs_numeric.cli.output import tell
 from proofs_numeric.cli.prove import prove
 from proofs_numeric.cli.run import run
 from proofs_numeric.cli.search import search
 from proofs_numeric.cli.streams import forgiving_streams
+from proofs_numeric.cli.sweep import sweep
 from proofs_numeric.workers import WorkerLost
 
 BAD_INPUT, DISAGREEMENT, TERMINATED = 2, 4, 128 + signal.SIGTERM
@@ -52,6 +54,8 @@ app.command(short_help="Run Exp4 along one path, round by round.")(run)
 app.command(short_help="Prove the lemmas, or your own claims, for every instance.")(prove)
 app.command(short_help="Check a certificate from prove.")(confirm)
 app.command(short_help="Look for a counterexample, or for the worst instance.")(search)
+app.command(short_help="Give the certified law of the regret, or of any quantity.")(distribution)
+app.command(short_help="Give the regret and each claim's least slack against η.")(sweep)
 app.command(short_help="Audit floating-point code against the exact algorithm.")(audit)
 app.command(short_help="Walk through the regret proof with certified numbers.")(explain)
 

@@ -12,7 +12,7 @@ from proofs_numeric.lemmas import LEMMAS
 
 def check(
     instance: options.InstanceFile = None,
-    only: Annotated[str | None, Option(metavar="NAME,…", help="These claims: lemmas, yours or the gallery's.")] = None,
+    only: options.Only = None,
     claims: options.ClaimsFile = None,
     eta: options.Eta = None,
     variant: options.Variant = None,
@@ -22,11 +22,11 @@ def check(
     share: options.Share = None,
     discount: options.Discount = None,
     digits: Annotated[int, Option(metavar="D", help="Enclose the regret and the slacks to 10^-D.")] = DIGITS,
-    arithmetic: Annotated[str, Option(metavar="batch|exact", help="exact uses Fraction and mpmath alone.")] = "batch",
+    arithmetic: options.Arithmetic = "batch",
     sample: Annotated[int | None, Option(metavar="N", help="Try N random paths. It refutes, never proves.")] = None,
     seed: Annotated[int, Option(metavar="S", help="The seed of --sample.")] = 0,
     max_paths: Annotated[int | None, Option(metavar="N", help="Walk up to N paths. Left out: 2^30.")] = None,
-    confirm: Annotated[bool, Option("--confirm", help="Walk every path again, by an independent method.")] = False,
+    confirm: options.Confirm = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     json: options.Json = False,

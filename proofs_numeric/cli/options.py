@@ -22,6 +22,12 @@ Share = Annotated[str | None, Option(metavar="NUMBER", help="The fixed share α 
 Discount = Annotated[str | None, Option(metavar="NUMBER", help="The factor ρ on past losses, in each round.")]
 Json = Annotated[bool, Option("--json", help="Write the result as JSON.")]
 ClaimsFile = Annotated[Path | None, Option(metavar="FILE.py", help="A Python file of your own claims.")]
+Only = Annotated[str | None, Option(metavar="NAME,…", help="These claims: lemmas, yours or the gallery's.")]
+Arithmetic = Annotated[str, Option(metavar="batch|exact", help="exact uses Fraction and mpmath alone.")]
+Confirm = Annotated[bool, Option("--confirm", help="Walk every path again, by an independent method.")]
+TableFile = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Also write it as .csv, .json, or a page (.html).")
+]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Processes to use. Left out: every core, on large work.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")]
 
@@ -56,6 +62,11 @@ def algorithm_from(
         hint = f"; make one from that function, such as mine = Exp4(estimator={name})" if callable(algorithm) else ""
         raise InputError(f"{file}: found no Exp4(…) named {quoted(name)}{hint}")
     return algorithm.with_parameters(eta=eta, **given)
+
+
+def ends_from(text: str | None) -> Any:
+    """The ends of a range that is written A..B. Whoever takes them checks them."""
+    return None if text is None else text.split("..")
 
 
 def actions_from(text: str | None) -> list[int] | None:

@@ -6,10 +6,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
+from pathlib import Path
 from typing import Any, Protocol
 
 from exp4_exact.progress import Progress
+from exp4_exact.writing.destination import check_destination
 from exp4_exact.writing.display import Sheet, printable
+from proofs_numeric.plotted import TABLE_SUFFIXES, Plotted
 
 QUIET_SECONDS = 0.5
 
@@ -25,6 +28,19 @@ def show(result: Result, as_json: bool) -> None:
         print(json.dumps(result.to_json()))
     else:
         show_sheet(result.sheet())
+
+
+def check_table_destination(output: Path | None) -> None:
+    if output:
+        check_destination(output, TABLE_SUFFIXES)
+
+
+def show_and_save(result: Plotted, as_json: bool, output: Path | None) -> None:
+    """In that order, so that a write that fails does not lose the result."""
+    show(result, as_json)
+    if output:
+        result.save(output, command=command_line())
+        tell(f"Wrote {output}.")
 
 
 def show_sheet(sheet: Sheet) -> None:

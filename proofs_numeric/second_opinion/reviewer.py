@@ -13,6 +13,7 @@ from exp4_exact.progress import Progress, silent
 from exp4_exact.round import Rule
 from proofs_numeric.second_opinion.balls import Abstention, Ball, Balls, is_number
 from proofs_numeric.second_opinion.evaluation import Truth, can_be, is_sharp, shown
+from proofs_numeric.second_opinion.law_replay import ReportedAtom, masses_of
 from proofs_numeric.second_opinion.plain_tree import (
     NoDistribution,
     PlainGame,
@@ -92,6 +93,22 @@ class SecondOpinion:
             except Abstention as reason:
                 return abstained(str(reason))
             if all(map(is_sharp, balls)):
+                return CONFIRMED
+        return abstained("Arb cannot narrow it down")
+
+    def on_law(
+        self, quantity: Callable[[Any], Any], atoms: Sequence[ReportedAtom], *, progress: Progress = silent
+    ) -> Opinion:
+        """`quantity` is a function of the path, to a number. Each of its values must lie in one of the `atoms`."""
+        for bits in PRECISIONS:
+            try:
+                with ctx.workprec(bits), abstaining_on_errors():
+                    masses = masses_of(atoms, quantity, self._whole_tree(), self._paths or self._most_paths, progress)
+                    for atom, mass in zip(atoms, masses, strict=True):
+                        _require_same(f"the probability of {atom.value}", atom.probability, mass)
+            except Abstention as reason:
+                return abstained(str(reason))
+            if all(map(is_sharp, masses)):
                 return CONFIRMED
         return abstained("Arb cannot narrow it down")
 

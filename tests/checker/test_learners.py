@@ -1,12 +1,12 @@
 """Learners with a prior, forgetting or memory: every tool goes through the one state."""
 
-import json
 import math
 from fractions import Fraction
 from itertools import product
 
 import pytest
-from made_instances import IDENTITY, REFERENCE, dense, reference
+from learners import RATES, ROWS, learner_of
+from made_instances import IDENTITY, dense, reference
 
 from exp4_exact import Exp4, InputError, Instance, dot, exp, indicator, lecture, log, maximum, sqrt, where
 from exp4_exact.writing.decimals import is_tight
@@ -16,34 +16,10 @@ from proofs_numeric.checker.merging import shape_of
 from proofs_numeric.checker.transition import Transition
 from proofs_numeric.claims.rounds import Rounds
 
-ROWS = json.loads((REFERENCE / "learners.json").read_text())
 ARITHMETICS = pytest.mark.parametrize("arithmetic", ["batch", "exact"])
 
 
-def disagreement(r):
-    return r.memory.E + maximum(r.advice, axis=0).sum()
-
-
-RATES = {
-    "disagreement": {
-        "memory": {"E": 0},
-        "remember": lambda r: {"E": disagreement(r)},
-        "eta": lambda r: sqrt(log(r.M) / disagreement(r)),
-    },
-    "spread": {
-        "memory": {"V": 0},
-        "remember": lambda r: {"V": r.memory.V + dot(r.Q, r.L_tilde**2)},
-        "eta": lambda r: sqrt(log(r.M) / (r.k + r.memory.V)),
-    },
-}
 SECOND_ORDER = Exp4("1/2", update=lambda r: r.Q * (1 - r.eta * r.Q * r.L_tilde / 2))
-
-
-def learner_of(row):
-    given = dict(row["algorithm"])
-    if clip := given.pop("clip", None):
-        given["estimator"] = lambda r: 1 - r.played * (1 - r.X) / where(r.propensity > clip, r.propensity, clip)
-    return Exp4(**RATES.get(given.pop("rate", None), {}), **given)
 
 
 def is_near(value, expected):
