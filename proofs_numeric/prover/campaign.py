@@ -10,7 +10,7 @@ import numpy as np
 from exp4_exact.errors import Disagreement
 from proofs_numeric.prover.front.any_shape import AnyAlgorithm
 from proofs_numeric.prover.kernel.certificate import MOST_WORK, verified
-from proofs_numeric.prover.kernel.indexed_sums import Rejected, allowance
+from proofs_numeric.prover.kernel.indexed_sums import Rejected, allowance, indices_of
 from proofs_numeric.prover.kernel.inference import SOUNDNESS, Fact
 from proofs_numeric.prover.kernel.language import Inequality, Proposition, Term
 from proofs_numeric.prover.search.context import Budget
@@ -32,6 +32,12 @@ class Stuck(Exception):
 
     def __init__(self, obstacle: Obstacle | None, detail: str = "", *, is_about_definedness: bool = False):
         self.obstacle, self.detail, self.is_about_definedness = obstacle, detail, is_about_definedness
+
+    @property
+    def unpaid_sizes(self) -> set[str]:
+        """Those of n, k and M that are in a debt with no indices."""
+        debts = [m for m in self.obstacle.unpaid.terms if not indices_of(m)] if self.obstacle else []
+        return {symbol for monomial in debts for symbol, _, _ in monomial} & {"n", "k", "M"}
 
 
 class Campaign:

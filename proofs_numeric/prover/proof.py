@@ -48,6 +48,9 @@ class Proof(Displayed):
     def verdict(self) -> Verdict:
         return next(verdict for verdict in TONES if any(each.verdict == verdict for each in self.claims.values()))
 
+    def __bool__(self) -> bool:
+        return self.verdict == "holds"
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the certificate, with a line for each step."""
         check_destination(path, SUFFIXES)

@@ -132,14 +132,16 @@ class Prover:
 
     def _ruling(self, claim: Claim, small: Report) -> Ruling:
         statement, reason = claim.summary, str(self.refusals.get(claim, ""))
+        sizes: set[str] = set()
         if small.verdict != "fails" and self.campaign and claim in self.parts:
             try:
                 self.proved[claim.name] = self._proved(self.campaign, claim)
                 return Ruling("holds", statement)
             except Stuck as stuck:
                 reason = obstacles.explained(stuck, self.campaign, claim, self.coverage)
+                sizes = stuck.unpaid_sizes
         budget = self.request.budget * SHARE_FOR_COUNTEREXAMPLES
-        report = counterexample(claim, self.coverage, budget, self.progress)
+        report = counterexample(claim, self.coverage, sizes, budget, self.progress)
         if (report := small if report is None else report).verdict == "fails":
             return Ruling("fails", statement, "the checker refutes it on this instance", report)
         return Ruling("undecided", statement, f"{reason}. No counterexample was found.")

@@ -29,8 +29,11 @@ def on_a_small_instance(claim: Claim, coverage: Coverage) -> Report:
     return _checked(claim, coverage, rewards, advice)
 
 
-def counterexample(claim: Claim, coverage: Coverage, budget: float, progress: Progress) -> Report | None:
-    """The gallery's own, then a search of small shapes, then corners that are too large for a search."""
+def counterexample(claim: Claim, coverage: Coverage, sizes: set[str], budget: float, progress: Progress) -> Report | None:
+    """The gallery's own, then a search of small shapes, then corners that are too large for a search.
+
+    `sizes` are those of n, k and M that the proof could not pay for, which the claim may fail for.
+    """
     if exhibit := exhibit_of(claim):
         known = exhibit.instance
         if coverage.k in (None, known.k) and coverage.M in (None, known.M):
@@ -44,7 +47,7 @@ def counterexample(claim: Claim, coverage: Coverage, budget: float, progress: Pr
         outcome = search(claim, algorithm, k=k, M=M, budget=budget / len(algorithms), jobs=1)
         if outcome.verdict == "fails":
             return outcome.report
-    reports = (_checked(claim, coverage, *corner) for corner in _corners(claim, coverage))
+    reports = (_checked(claim, coverage, *corner) for corner in _corners(claim, coverage, sizes))
     return next((report for report in reports if report.verdict == "fails"), None)
 
 
@@ -60,11 +63,12 @@ def _checked(
     return check(instance, claim, algorithm=algorithm, max_paths=most_paths, jobs=1)
 
 
-def _corners(claim: Claim, coverage: Coverage) -> Iterator[tuple[Any, Any]]:
-    """Rewards that are all alike, with experts who all agree or all differ: few, then many, then for many rounds."""
+def _corners(claim: Claim, coverage: Coverage, sizes: set[str]) -> Iterator[tuple[Any, Any]]:
+    """Rewards that are all alike, with experts who all agree or all differ. Only the `sizes` are made large."""
     few, many = (coverage.k or 2, coverage.M or 2), (coverage.k or MANY, coverage.M or MANY)
-    shapes = [(1, *few), (1, *many), (1, many[0], few[1]), (1, few[0], many[1])]
-    for n, k, M in dict.fromkeys(shapes + [(LONG, *few)] * (claim.scope in ("path", "instance") and max(few) < MANY)):
+    shapes = [(1, *few)] + [(1, *many)] * (claim.scope in ("history", "step") and bool(sizes & {"k", "M"}))
+    shapes += [(1, many[0], few[1])] * ("k" in sizes) + [(LONG, *few)] * ("n" in sizes and max(few) < MANY)
+    for n, k, M in dict.fromkeys(shapes):
         agreeing, differing = ([[int(i == m % span) for i in range(k)] for m in range(M)] for span in (1, k))
         for advice in (differing, agreeing) if n == 1 else (agreeing,):
             yield from (([[reward] * k] * n, advice) for reward in (0, 1))
