@@ -12,10 +12,14 @@ counts, while minima, maxima and sums of one sign take the larger count.
 Underflow and overflow break the premise. The processor's flags report them, and the operation is
 then repeated with its ends flushed outward. No end is ever NaN, `lo` is never +∞, nor `hi` −∞.
 The ends of an entry have no sign that `sign` rules out, unless it is undefined: then they mean nothing.
+
+Native code is this same text, run on ends that write instructions (`lanes.py`). So the text looks at
+its entries only through `.all()`, where False is always safe, and `.any()`, where True is.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextvars import Context
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -31,6 +35,31 @@ Ends = Any  # An array of float64, or one float64 that stands for every entry.
 
 TINY, HUGE = 2.0**-1000, 2.0**1000
 MOST_OWED = 2**20  # Keeps e^(u × owed) well under 1 + 2u × owed, which is what `settle` pays.
+
+
+def flagged_caller() -> Callable[..., Any]:
+    """Calls a function, and raises `FloatingPointError` if NumPy meets underflow, overflow or a NaN in it."""
+    # NumPy keeps its error handling in a context variable, so the caller's cannot weaken ours.
+    call = Context().run
+    call(np.seterr, all="raise", divide="ignore")
+    return call
+
+
+def raises_a_flag(function: Callable[..., Any], *arguments: Any) -> bool:
+    try:
+        flagged_caller()(function, *arguments)
+    except FloatingPointError:
+        return True
+    return False
+
+
+OUT_OF_RANGE = ((TINY, TINY), (HUGE, HUGE), (0.0, np.inf))  # Factors whose product must raise a flag.
+
+
+@cache
+def flags_work() -> bool:
+    """They do not on WebAssembly, or where floats are emulated."""
+    return all(raises_a_flag(np.multiply, np.full(size, a), b) for a, b in OUT_OF_RANGE for size in ((), 64))
 
 
 class Batch:
@@ -67,13 +96,18 @@ class Batch:
         return Batch(self.lo[entries], self.hi[entries], self.sign, self.owed) if np.ndim(self.lo) else self
 
 
-class Batched(Arithmetic[Batch]):
-    """The operations on batches. Each thread needs its own instance."""
+_ZERO = Batch(np.float64(0), np.float64(0), signs.ZERO)
 
-    def __init__(self) -> None:
-        # NumPy keeps its error handling in a context variable, so the caller's cannot weaken ours.
-        self._flagged, self._quiet = Context().run, Context().run
-        self._flagged(np.seterr, all="raise", divide="ignore")
+
+class Batched(Arithmetic[Batch]):
+    """The operations on batches. Each thread needs its own instance.
+
+    Where the flags are not to be used, or do not work, every result is flushed.
+    """
+
+    def __init__(self, *, uses_flags: bool = True) -> None:
+        self._uses_flags = uses_flags and flags_work()
+        self._flagged, self._quiet = flagged_caller(), Context().run
         self._quiet(np.seterr, all="ignore")
 
     def constant(self, node: Node) -> Batch:
@@ -92,6 +126,8 @@ class Batched(Arithmetic[Batch]):
         step = (a.owed + 2) * 2.0**-52
         if not a.sign & NEGATIVE:
             return self._rounded(np.multiply, a.lo, 1 - step, a.hi, 1 + step, a.sign, 0)
+        if not a.sign & POSITIVE:
+            return self._rounded(np.multiply, a.lo, 1 + step, a.hi, 1 - step, a.sign, 0)
         return self._rounded(_moved, a.lo, -step, a.hi, step, a.sign, 0)
 
     def add(self, a: Batch, b: Batch) -> Batch:
@@ -124,14 +160,14 @@ class Batched(Arithmetic[Batch]):
 
     def reciprocal(self, a: Batch) -> Batch:
         if not a.sign & NEGATIVE:
-            a = self._observed(a)
+            a = self._observed(a, POSITIVE)
             # abs turns −0.0 into 0.0, whose reciprocal is +∞.
             a = self._rounded(np.divide, 1.0, abs(a.hi), 1.0, abs(a.lo), signs.RECIPROCAL[a.sign], a.owed + 1)
             return Batch(np.minimum(a.lo, HUGE), a.hi, a.sign, a.owed) if a.sign & UNDEFINED else a
         if not a.sign & POSITIVE:
             return self.neg(self.reciprocal(self.neg(a)))
         apart = (a.lo > 0) & (a.hi > 0) | (a.lo < 0) & (a.hi < 0)
-        sign = signs.RECIPROCAL[a.sign & ~signs.ZERO if np.all(apart) else a.sign]
+        sign = signs.RECIPROCAL[a.sign & ~signs.ZERO if apart.all() else a.sign]
         a = self._rounded(np.divide, 1.0, a.hi, 1.0, a.lo, sign, a.owed + 1)
         return Batch(np.where(apart, a.lo, -np.inf), np.where(apart, a.hi, np.inf), sign, a.owed)
 
@@ -148,7 +184,7 @@ class Batched(Arithmetic[Batch]):
 
     def log(self, a: Batch) -> Batch:
         """For any guess g, log x = g + log z with z = x / e^g, and 1 − 1/z ≤ log z ≤ z − 1."""
-        a = self._observed(a)
+        a = self._observed(a, POSITIVE)
         one = Batch(np.float64(1), np.float64(1), POSITIVE)
         ends = []
         for end in (a.lo, a.hi):
@@ -162,12 +198,12 @@ class Batched(Arithmetic[Batch]):
         return Batch(np.where(a.lo < TINY, -np.inf, lo), np.where(a.hi > HUGE, np.inf, hi), signs.LOG[a.sign], 1)
 
     def sqrt(self, a: Batch) -> Batch:
-        a = self._observed(a)
+        a = self._observed(a, signs.NONNEGATIVE)
         lo, hi = np.sqrt(np.maximum(a.lo, 0.0)), np.sqrt(np.maximum(a.hi, 0.0))
         return Batch(lo, hi, signs.SQRT[a.sign], a.owed + 1)
 
     def pow(self, a: Batch, b: Batch) -> Batch:
-        a = self._observed(a)
+        a = self._observed(self._observed(a, POSITIVE), signs.NONNEGATIVE)
         sign = signs.POW[a.sign][b.sign]
         if a.sign & NEGATIVE or not a.sign & POSITIVE:
             return self.narrow(Batch(np.float64(-np.inf), np.float64(np.inf), sign), sign)
@@ -200,31 +236,35 @@ class Batched(Arithmetic[Batch]):
         hi = a.hi if sign & POSITIVE else np.minimum(a.hi, 0.0)
         return Batch(lo, hi, a.sign & sign, a.owed)
 
+    def parts(self, a: Batch) -> tuple[Batch, Batch]:
+        """max(a, 0) and max(−a, 0). Terms of one sign can be added up without paying on the way."""
+        return (self.max(a, _ZERO), self.max(self.neg(a), _ZERO)) if a.sign & NEGATIVE else (a, _ZERO)
+
     def total(self, a: Batch) -> Batch:
         """The sum of an array's entries, added in pairs so that few roundings are owed."""
-        zero = Batch(np.float64(0), np.float64(0), signs.ZERO)
         if a.sign & NEGATIVE:
-            return self.sub(self.total(self.max(a, zero)), self.total(self.max(self.neg(a), zero)))
+            return self.sub(*map(self.total, self.parts(a)))
         if (size := len(a.lo)) <= 64:
-            return self._rounded(np.add.reduce, a.lo, 0, a.hi, 0, a.sign, a.owed + size) if size else zero
+            return self._rounded(np.add.reduce, a.lo, 0, a.hi, 0, a.sign, a.owed + size) if size else _ZERO
         half = size // 2
         paired = self.total(self.add(a[:half], a[half : 2 * half]))
         return self.add(paired, a[-1]) if size % 2 else paired
 
-    def _observed(self, a: Batch) -> Batch:
-        """The batch with the sign that its entries turn out to have, where a domain needs to know."""
-        if not a.sign & signs.NONPOSITIVE:
+    def _observed(self, a: Batch, domain: Sign) -> Batch:
+        """The batch with a narrower sign, if its entries all turn out to be positive, or not negative, as asked."""
+        if signs.implies(a.sign, domain | UNDEFINED):
             return a
-        seen = signs.between(np.min(a.lo, initial=np.inf), np.inf) | UNDEFINED
-        return Batch(a.lo, a.hi, a.sign & seen, a.owed)
+        is_inside = np.greater(a.lo, 0) if domain == POSITIVE else np.greater_equal(a.lo, 0)
+        return Batch(a.lo, a.hi, a.sign & (domain | UNDEFINED), a.owed) if is_inside.all() else a
 
     def _rounded(self, op: Any, lo_a: Ends, lo_b: Ends, hi_a: Ends, hi_b: Ends, sign: Sign, owed: int) -> Batch:
-        try:
-            result = Batch(self._flagged(op, lo_a, lo_b), self._flagged(op, hi_a, hi_b), sign, owed)
-        except FloatingPointError:
-            lo, hi = _flushed_down(self._quiet(op, lo_a, lo_b)), -_flushed_down(-self._quiet(op, hi_a, hi_b))
-            result = self.narrow(Batch(lo, hi, sign, owed), sign)
-        return result if owed < MOST_OWED else self._repaid(result)
+        if self._uses_flags:
+            try:
+                return self._repaid(Batch(self._flagged(op, lo_a, lo_b), self._flagged(op, hi_a, hi_b), sign, owed))
+            except FloatingPointError:
+                pass
+        lo, hi = _flushed_down(self._quiet(op, lo_a, lo_b)), _flushed_up(self._quiet(op, hi_a, hi_b))
+        return self._repaid(self.narrow(Batch(lo, hi, sign, owed), sign))
 
     def _repaid(self, a: Batch) -> Batch:
         return a if a.owed < MOST_OWED else self.settle(a)
@@ -236,9 +276,13 @@ def _clipped(a: Batch) -> Batch:
 
 
 def _moved(end: Ends, step: float) -> Ends:
-    return end * (1 + step * np.sign(end))
+    return end + step * abs(end)
 
 
 def _flushed_down(end: Ends) -> Ends:
     """A lower end that is safe whether it underflowed, overflowed, or was the NaN of 0 × ∞, which is 0."""
     return np.where(abs(end) >= TINY, np.minimum(end, HUGE), -2 * TINY)
+
+
+def _flushed_up(end: Ends) -> Ends:
+    return np.where(abs(end) >= TINY, np.maximum(end, -HUGE), 2 * TINY)

@@ -10,11 +10,14 @@ relative errors are at most:
     the product   1
 
 Underflow inside Horner's rule adds less than 2^−1000 to a sum near 1.
+
+Where the ends are close, one exp serves both: exp(hi) = exp(lo) e^d ≤ exp(lo) (1 + d (1 + d)), for
+d = hi − lo ≤ 1. That costs 2.3 more: the last sum, the product, and four errors scaled by d ≤ 1/16.
 """
 
 import math
 from fractions import Fraction
-from functools import cache
+from functools import cache, singledispatch
 from typing import Any
 
 import numpy as np
@@ -22,26 +25,32 @@ from numpy.typing import NDArray
 
 from exp4_exact.arithmetic.graph import ROUGH
 
-ROUNDINGS = 10
+ROUNDINGS = 12
 STEPS = 256
 CUT_OFF = 256  # e^−256 squared is still a normal float, so tower-small weights seldom underflow.
+CLOSE = 1 / 16
 
 _SERIES = [1 / (math.factorial(power) * STEPS**power) for power in (4, 3, 2, 1, 0)]
 
 
 def enclose(lo: Any, hi: Any) -> tuple[Any, Any]:
-    """exp(lo) and exp(hi), each within `ROUNDINGS`. Past the cut-off they become 0 and ∞."""
-    below, above = _within_cut_off(lo), _within_cut_off(hi)
-    if lo.min(initial=0) < -CUT_OFF:
-        below = below * (lo >= -CUT_OFF)
-    if hi.max(initial=0) > CUT_OFF:
-        above = np.where(hi > CUT_OFF, np.inf, above)
-    return below, above
+    """Bounds on exp(lo) and exp(hi), but for `ROUNDINGS`. Past the cut-off they become 0 and ∞."""
+    width = hi - lo
+    if ((abs(lo) <= CUT_OFF) & (width <= CLOSE)).all():
+        below = _within_cut_off(lo)
+        return below, below * (1 + width * (1 + width))
+    below, above = (_within_cut_off(np.clip(end, -CUT_OFF, CUT_OFF)) for end in (lo, hi))
+    return np.where(lo < -CUT_OFF, 0.0, below), np.where(hi > CUT_OFF, np.inf, above)
+
+
+@singledispatch
+def looked_up(index: Any, table: NDArray[np.float64]) -> Any:
+    """The table's entries at whole numbers that are held as floats."""
+    return table.take(index.astype(np.intp), mode="clip")
 
 
 def _within_cut_off(x: Any) -> Any:
-    s = x.clip(-CUT_OFF, CUT_OFF)
-    s *= STEPS
+    s = x * STEPS
     j = np.rint(s)
     s -= j
     series = s * _SERIES[0]
@@ -50,7 +59,7 @@ def _within_cut_off(x: Any) -> Any:
         series *= s
     series += _SERIES[-1]
     j += CUT_OFF * STEPS
-    series *= _table().take(j.astype(np.intp), mode="clip")
+    series *= looked_up(j, _table())
     return series
 
 

@@ -18,6 +18,7 @@ from proofs_numeric.checker import reasons
 from proofs_numeric.checker.confirmation import confirmed
 from proofs_numeric.checker.deciding import decided
 from proofs_numeric.checker.driver import Driver
+from proofs_numeric.checker.float_walk import WITHOUT_THE_EXTRA
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.report import Report, Result, Witness
 from proofs_numeric.checker.running_sums import Totals
@@ -26,9 +27,10 @@ from proofs_numeric.claims.claim import Claim
 from proofs_numeric.claims.scopes import Game, NeedsConstantRate
 from proofs_numeric.lemmas import LEMMAS
 
-__all__ = ["TOO_MANY_PATHS", "Options", "Report", "Result", "Witness", "check", "enclose"]
+__all__ = ["NOTICES", "Options", "Report", "Result", "Witness", "check", "enclose"]
 
 TOO_MANY_PATHS = "There are too many paths to walk. Proving what algebra can, round by round."
+NOTICES = (TOO_MANY_PATHS, WITHOUT_THE_EXTRA)  # These go to `progress` as tasks do, but are meant to be read once.
 
 
 def check(

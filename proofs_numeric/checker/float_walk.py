@@ -3,44 +3,39 @@
 The head of the tree is walked a round at a time until it is a block wide. From there a block keeps
 its size: each action gives a new block, and they are taken depth first, so memory is flat. The
 tasks are the same however many processes share them, and so is the result, to the last bit.
+`subtrees` walks a task, and `native_walk` the last rounds of a large tree.
 """
 
-import io
-import pickle
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from math import ceil
-from threading import get_ident
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic import native, signs
 from exp4_exact.arithmetic.batch import Batch, Batched
 from exp4_exact.arithmetic.enclosure import Real
-from exp4_exact.arithmetic.graph import ROUGH, variable
-from exp4_exact.arithmetic.node import Node, ordered
+from exp4_exact.arithmetic.graph import ROUGH
 from proofs_numeric.checker.merging import TreeShape
+from proofs_numeric.checker.native_walk import native_plan
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.requirements import Requirement
+from proofs_numeric.checker.subtrees import Subtrees, finish, packed, walker_of
 from proofs_numeric.checker.transition import CompiledLevel, Level, Transition, WalkState
-from proofs_numeric.checker.walk_summary import Block, WalkSummary
+from proofs_numeric.checker.walk_summary import Block, WalkSummary, gathered
 
-WORTH_WORKERS = 2**23  # Paths. Fewer are walked in less time than processes take to start.
+# Fewer paths than these are walked in less time than processes take to start.
+WORTH_WORKERS, WORTH_WORKERS_WHEN_NATIVE = 2**23, 2**27
+NATIVE_TASK_FACTOR = 16  # Native code is about so much faster, so its tasks are as much larger.
+WORTH_THE_EXTRA = 128  # Times the histories that are worth compiling: paths that take NumPy several seconds.
 MOST_WAITING = 2**22  # Enclosures in the blocks that wait their turn: 64 MiB.
 
-
-class Subtrees(NamedTuple):
-    """A task: to walk everything below a block. `packed` has the levels, and what is asked of them."""
-
-    packed: bytes
-    block: Block
+WITHOUT_THE_EXTRA = "This walk would be about ten times as fast with the extra: pip install 'exp4-exact[native]'"
 
 
 def walk(transition: Transition, shape: TreeShape, options: Options) -> WalkSummary:
     summary = WalkSummary.empty(_requirements(transition), options.limits.suspects)
-    summary.absorb(walk_below(transition, after_head(transition, shape, summary, options), options))
+    summary.absorb(walk_below(transition, after_head(transition, shape, summary, options), options, summary))
     return summary
 
 
@@ -70,24 +65,32 @@ def final_blocks(transition: Transition, block: Block, options: Options) -> Iter
             options.progress("Walking the tree", (done := done + len(block.prefixes)) / leaves)
 
 
-def walk_below(transition: Transition, block: Block, options: Options) -> WalkSummary:
+def walk_below(transition: Transition, block: Block, options: Options, head: WalkSummary | None = None) -> WalkSummary:
+    """`head` is what is known of earlier rounds. Slacks that are above its ceilings are passed over."""
     limits, levels = options.limits, {t: transition[t] for t in range(block.t, transition.depth + 1)}
-    packed, sizes = _packed(levels, _requirements(transition), limits.suspects), []
-    above, below = (WalkSummary.empty(_requirements(transition), limits.suspects) for _ in range(2))
+    leaves, plan = len(block) * transition.leaves_below(block.t), native_plan(transition, block, limits)
+    if plan and not native.is_installed():
+        plan = None
+        if leaves >= WORTH_THE_EXTRA * limits.worth_compiling:
+            options.progress(WITHOUT_THE_EXTRA, 0)
+    packed_levels, sizes = packed(levels, plan, limits.block), []
+    above = head.successor() if head else WalkSummary.empty(_requirements(transition), limits.suspects)
+    below, last_start = above.successor(), plan.t if plan else transition.depth
+    task_leaves = limits.task_leaves * (NATIVE_TASK_FACTOR if plan else 1)
 
     def tasks() -> Iterator[Subtrees]:
         waiting = _split(block, list(levels.values()), limits.block)[::-1]
         while waiting:
-            size = len((top := waiting.pop()).prefixes) * transition.leaves_below(top.t)
-            if size > limits.task_leaves and top.t < transition.depth:
-                stages, _, batched = _unpacked(packed, get_ident())
-                waiting += above.expand(top, stages[top.t], batched)[::-1]
+            size = len(top := waiting.pop()) * transition.leaves_below(top.t)
+            if size > task_leaves and top.t < last_start:
+                waiting += walker_of(packed_levels).expand(top, above)[::-1]
             else:
                 sizes.append(size)
-                yield Subtrees(packed, top)
+                yield Subtrees(packed_levels, top, above.successor())
 
-    leaves, done = len(block.prefixes) * transition.leaves_below(block.t), 0
-    with options.workers.results(_finish, tasks(), is_large=leaves > WORTH_WORKERS) as results:
+    is_large, done = leaves > (WORTH_WORKERS_WHEN_NATIVE if plan else WORTH_WORKERS), 0
+    options.progress("Walking the tree", 0)
+    with options.workers.results(finish, tasks(), is_large=is_large) as results:
         for index, result in enumerate(results):
             below.absorb(result)
             options.progress("Walking the tree", (done := done + sizes[index]) / leaves)
@@ -100,15 +103,6 @@ def block_of(t: int, states: Sequence[WalkState[Real]]) -> Block:
     columns = zip(*(state.flat() for state in states), strict=True)
     batches = (Batch.interleaved([Batch.of(value) for value in column], 1) for column in columns)
     return Block(t, states[0].filled(batches), np.empty((len(states), 0), np.int16))
-
-
-def gathered(children: Sequence[Block], entries: NDArray[np.intp]) -> Block:
-    """One block from several. Row r of child c is entry r × len(children) + c."""
-    first, (rows, choices) = children[0], np.divmod(entries, len(children))
-    columns = zip(*(child.state.flat() for child in children), strict=True)
-    state = first.state.filled(Batch.interleaved(parts, len(first.prefixes))[entries] for parts in columns)
-    actions = np.array([child.suffix for child in children], np.int16)
-    return Block(first.t, state, np.hstack([first.prefixes[rows], actions[choices]]))
 
 
 def _requirements(transition: Transition) -> list[Requirement]:
@@ -134,44 +128,4 @@ def _split(block: Block, levels: Sequence[Level], most_rows: int) -> list[Block]
     per_row = sum(len(level.outputs()) + 1 for level in levels)
     rows = len(block.prefixes)
     size = ceil(rows / ceil(rows / max(1, min(most_rows, MOST_WAITING // per_row))))
-    parts = [slice(start, start + size) for start in range(0, rows, size)]
-    return [
-        Block(block.t, block.state.filled(value[part] for value in block.state.flat()), block.prefixes[part])
-        for part in parts
-    ]
-
-
-class _WithoutNames(pickle.Pickler):
-    """A variable's name can hold whole formulas. A worker needs only to tell one variable from another."""
-
-    def reducer_override(self, value: Any) -> Any:
-        is_variable = isinstance(value, Node) and value.op == "variable"
-        return (variable, (id(value), value.sign)) if is_variable else NotImplemented
-
-
-def _packed(levels: dict[int, Level], requirements: list[Requirement], most_suspects: int) -> bytes:
-    roots = [node for level in levels.values() for node in (*level.weights, *level.outputs())]
-    roots += [probe.offset for level in levels.values() for probe in level.probes]
-    # With the nodes listed from the leaves up, pickle never recurses into a formula, however deep.
-    _WithoutNames(file := io.BytesIO()).dump(
-        (list(ordered(roots, lambda _: False)), levels, requirements, most_suspects)
-    )
-    return file.getvalue()
-
-
-@lru_cache(maxsize=16)
-def _unpacked(packed: bytes, thread: int) -> tuple[dict[int, CompiledLevel[Batch]], Any, Batched]:
-    """The levels, and the arguments of an empty summary. Each thread gets its own, as a `Batched` cannot be shared."""
-    # Once it has freed so large an array, glibc keeps its spare memory and stops faulting it in again for each block.
-    np.empty(30 * 2**20, np.uint8)
-    (_, levels, *asked), batched = pickle.loads(packed), Batched()
-    return {t: CompiledLevel(level, batched) for t, level in levels.items()}, asked, batched
-
-
-def _finish(task: Subtrees) -> WalkSummary:
-    stages, asked, batched = _unpacked(task.packed, get_ident())
-    summary, waiting = WalkSummary.empty(*asked), [task.block]
-    while waiting:
-        block = waiting.pop()
-        waiting += summary.expand(block, stages[block.t], batched)[::-1]
-    return summary
+    return [block[start : start + size] for start in range(0, rows, size)]

@@ -27,6 +27,7 @@ class Limits:
     merged_in_one_round: int = 2**17  # the most histories of one round that are compared for merging;
     merged_in_all: int = 2**22  # the same, of all rounds;
     task_leaves: int = 2**21  # paths in one task for a worker;
+    worth_compiling: float = 2**18  # histories of one round, from which on it is walked in native code;
     suspects: int = 500  # paths that may have the least slack, and are kept for exact arithmetic.
 
 

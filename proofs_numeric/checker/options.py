@@ -15,7 +15,7 @@ from proofs_numeric.checker.limits import Limits
 from proofs_numeric.workers import Workers
 
 DIGITS = 9
-MOST_PATHS = 2**30
+MOST_PATHS = 2**32  # About a minute on one core, in native code.
 MOST_SAMPLES = 10_000_000
 MOST_ENTRIES = 2_000_000  # n × k × M.
 MOST_ACTIONS_OR_EXPERTS = 1_000

@@ -14,12 +14,12 @@ import numpy as np
 from exp4_exact.arithmetic.batch import HUGE, TINY, Batch, Batched
 from exp4_exact.arithmetic.enclosure import UNKNOWN
 from exp4_exact.arithmetic.graph import ROUGH
-from proofs_numeric.checker.float_walk import block_of, gathered
+from proofs_numeric.checker.float_walk import block_of
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.requirements import Case
 from proofs_numeric.checker.slacks import SlackSet
 from proofs_numeric.checker.transition import CompiledLevel, Transition
-from proofs_numeric.checker.walk_summary import Block, WalkSummary
+from proofs_numeric.checker.walk_summary import Block, WalkSummary, gathered
 from proofs_numeric.claims.rounds import Rounds
 
 AT_ONCE, MOST_HINTS = 2048, 3

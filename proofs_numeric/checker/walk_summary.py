@@ -12,13 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.batch import TINY, Batch, Batched
+from exp4_exact.arithmetic.batch import TINY, Batch, Batched, Ends
 from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
 from exp4_exact.arithmetic.graph import ROUGH
 from proofs_numeric.checker.requirements import Actions, Case, Requirement
 from proofs_numeric.checker.transition import CompiledLevel, Probe, WalkState
 
 UNPAID = 1e-9  # More than all the roundings that a batch can owe, and those of the test that uses it.
+
+
+def lower_bound(offset: Ends, varying: Ends) -> Ends:
+    """On a slack, from the lower ends of its two parts, whatever rounding they owe."""
+    return offset + varying - UNPAID * (abs(offset) + abs(varying)) - TINY
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,21 @@ class Block:
 
     def path(self, row: Any) -> Actions:
         return (*self.prefixes[row].tolist(), *self.suffix)
+
+    def __len__(self) -> int:
+        return len(self.prefixes)
+
+    def __getitem__(self, rows: slice | NDArray[Any]) -> Block:
+        return Block(self.t, self.state.mapped(lambda value: value[rows]), self.prefixes[rows], self.suffix)
+
+
+def gathered(children: Sequence[Block], entries: NDArray[np.intp]) -> Block:
+    """One block from several. Row r of child c is entry r × len(children) + c."""
+    first, (rows, choices) = children[0], np.divmod(entries, len(children))
+    columns = zip(*(child.state.flat() for child in children), strict=True)
+    state = first.state.filled(Batch.interleaved(parts, len(first.prefixes))[entries] for parts in columns)
+    actions = np.array([child.suffix for child in children], np.int16)
+    return Block(first.t, state, np.hstack([first.prefixes[rows], actions[choices]]))
 
 
 class LowestSlacks:
@@ -69,15 +89,19 @@ class LowestSlacks:
         """Encloses the slack of every path that is no suspect."""
         return Enclosure.of_floats(self.ceiling, math.inf, signs.POSITIVE if self.ceiling >= 0 else signs.REAL)
 
+    def successor(self) -> LowestSlacks:
+        later = LowestSlacks(self.requirement, self._most_suspects)
+        later.ceiling = self.ceiling
+        return later
+
     def may_matter(self, offset: Batch, varying: Batch) -> bool:
         """The quick test, which nearly every block fails."""
-        base, lowest = float(offset.lo), float(varying.lo.min())
-        is_above = base + lowest - UNPAID * (abs(base) + abs(lowest)) - TINY > self.ceiling
+        is_above = lower_bound(float(offset.lo), float(varying.lo.min())) > self.ceiling
         return not is_above or bool((offset.sign | varying.sign) & signs.UNDEFINED)
 
     def record(self, slack: Batch, is_reached: Batch, probe: Probe, block: Block) -> None:
         """`slack` must owe no rounding. A row that may be no history lowers the lower bound, and nothing else."""
-        size = len(block.prefixes)
+        size = len(block)
         may_be, is_certain = np.broadcast_to(is_reached.hi > 0, size), np.broadcast_to(is_reached.lo > 0, size)
         if not may_be.any():
             return
@@ -125,6 +149,10 @@ class WalkSummary:
     def empty(cls, requirements: Sequence[Requirement], most_suspects: int) -> WalkSummary:
         return cls([LowestSlacks(requirement, most_suspects) for requirement in requirements])
 
+    def successor(self) -> WalkSummary:
+        """An empty summary for later paths, which passes over whatever is above the ceilings found so far."""
+        return WalkSummary([each.successor() for each in self.lowest])
+
     def expand(self, block: Block, stage: CompiledLevel[Batch], batched: Batched) -> list[Block]:
         """Take note of a block's round, and return the blocks that follow it."""
         outcome = stage(block.state)
@@ -132,11 +160,14 @@ class WalkSummary:
             if (lowest := self.lowest[probe.slack_set]).may_matter(offset, varying):
                 lowest.record(batched.settle(batched.add(offset, varying)), is_reached, probe, block)
         for index, share in outcome.shares.items():
-            self._add(index, batched.enclosure(batched.total(share.repeated(len(block.prefixes)))))
+            self.add_shares(index, share.repeated(len(block)), batched)
         return [
             Block(block.t + 1, state, block.prefixes, (*block.suffix, branch.actions[0]))
             for branch, state in zip(stage.level.branches, outcome.children, strict=True)
         ]
+
+    def add_shares(self, index: int, shares: Batch, batched: Batched) -> None:
+        self._add(index, batched.enclosure(batched.total(shares)))
 
     def absorb(self, other: WalkSummary) -> None:
         for lowest_slacks, theirs in zip(self.lowest, other.lowest, strict=True):

@@ -25,7 +25,7 @@ def check(
     arithmetic: options.Arithmetic = "batch",
     sample: Annotated[int | None, Option(metavar="N", help="Try N random paths. It refutes, never proves.")] = None,
     seed: Annotated[int, Option(metavar="S", help="The seed of --sample.")] = 0,
-    max_paths: Annotated[int | None, Option(metavar="N", help="Walk up to N paths. Left out: 2^30.")] = None,
+    max_paths: Annotated[int | None, Option(metavar="N", help="Walk up to N paths. Left out: 2^32.")] = None,
     confirm: options.Confirm = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -35,7 +35,7 @@ def check(
     with working() as progress:
 
         def report_progress(task: str, done: float) -> None:
-            if task == checker.TOO_MANY_PATHS:
+            if task in checker.NOTICES:
                 tell(task)
             else:
                 progress(task, done)

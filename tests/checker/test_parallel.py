@@ -41,7 +41,7 @@ def test_a_lost_worker_is_one_line_and_no_verdict(cli, monkeypatch):
     def lost(task):
         raise WorkerLost("a worker stopped")
 
-    monkeypatch.setattr(float_walk, "_finish", lost)
+    monkeypatch.setattr(float_walk, "finish", lost)
     outcome = cli("check")
     assert (outcome.code, outcome.out, outcome.err) == (2, "", "error: a worker stopped\n")
 

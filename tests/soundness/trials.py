@@ -27,6 +27,7 @@ SUBJECTS = {"history": "h", "step": "r", "path": "p", "instance": "g"}
 HAIRS = [Fraction(0), *(Fraction(1, 10**digits) for digits in (1, 10, 17, 30, 100))]
 # Limits so low that a tiny tree is walked depth first, overflows its suspects, and is cut or finished in floats.
 LOW_LIMITS = [{"block": 2}, {"merged_in_one_round": 2, "task_leaves": 4}, {"suspects": 1}, {"at_once": 2}]
+NATIVE = {"worth_compiling": 0, "merged_in_one_round": 9}  # All rounds after the first few are compiled.
 LOW_EFFORT = {"after_floats": 4, "in_one_round": 1, "for_counting": 2}
 
 
@@ -128,9 +129,11 @@ def _checked_at_random(rng, *arguments, **options):
     options |= rng.choice([{}] * 16 + [{"arithmetic": "exact"}] * 2 + [{"digits": 25}, {"max_paths": 2}])
     is_starved = rng.random() < 0.1
     lowered = {name: value for group in LOW_LIMITS if rng.random() < 0.3 for name, value in group.items()}
+    ratios_first = patch.object(Driver, "settle", _settle_by_ratios) if rng.random() < 0.3 else nullcontext()
+    lowered |= NATIVE if rng.random() < 0.15 else {}
     options |= {"jobs": 1, "limits": Limits(**lowered, **(LOW_EFFORT if is_starved else {}))}
     try:
-        with patch.object(Driver, "settle", _settle_by_ratios) if rng.random() < 0.3 else nullcontext():
+        with ratios_first:
             return check(*arguments, **options), is_starved
     except BaseException as error:
         error.add_note(str({name: value for name, value in options.items() if name != "algorithm"}))
