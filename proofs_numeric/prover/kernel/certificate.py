@@ -36,6 +36,8 @@ class Theorem:
     process: Process
     claims: dict[str, list[tuple[Proposition, list[Fact]]]]
     steps: int
+    theory: Theory  # With `facts`, the result of every step, it lets the proof be written out.
+    facts: tuple[Fact, ...]
 
 
 def verified(certificate: Any) -> Theorem:
@@ -107,7 +109,8 @@ class _Verifier:
         listed = _a(list, self.certificate["claims"])
         claims = {_a(str, claim["name"]): list(map(self.part, _a(list, claim["parts"]))) for claim in listed}
         require(claims and len(claims) == len(listed), "it has no claim, or two of one name")
-        return Theorem(self.theory.process, claims, len(steps))
+        facts = tuple(each for each in self.made if isinstance(each, Fact))
+        return Theorem(self.theory.process, claims, len(steps), self.theory, facts)
 
     def part(self, data: Any) -> tuple[Proposition, list[Fact]]:
         drawn, premises = tuple(_a(list, data["drawn"])), tuple(map(_term, data["premises"]))
