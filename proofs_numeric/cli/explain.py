@@ -4,11 +4,12 @@ from typing import Annotated
 from typer import Exit, Option
 
 from exp4_exact.writing.destination import check_destination
-from proofs_numeric import explanation
+from proofs_numeric import catalogue, explanation
 from proofs_numeric.checker.options import DIGITS
 from proofs_numeric.checker.report import EXIT_CODES
 from proofs_numeric.cli import options
 from proofs_numeric.cli.output import command_line, show, show_sheet, tell, working
+from proofs_numeric.explanation import views
 
 
 def explain(
@@ -17,6 +18,7 @@ def explain(
         Path | None, Option("--output", "-o", metavar="FILE", help="Write it as a page (.html) or as LaTeX (.tex).")
     ] = None,
     actions: Annotated[str | None, Option(metavar="0,1,1", help="Also work this path, round by round.")] = None,
+    claims: options.ClaimsFile = None,
     eta: options.Eta = None,
     variant: options.Variant = None,
     gamma: options.Gamma = None,
@@ -28,15 +30,13 @@ def explain(
     jobs: options.Jobs = None,
     json: options.Json = False,
 ) -> None:
-    """Walk through the regret proof on an instance, with a certified number at every step."""
-    from proofs_numeric.explanation.views.lecture_sheet import opening
-    from proofs_numeric.explanation.walkthrough import SUFFIXES
-
+    """Walk through the regret proof, or your own claims, on an instance, with a certified number at every step."""
     if output:
-        check_destination(output, SUFFIXES)
+        check_destination(output, views.SUFFIXES)
     with working() as progress:
         result = explanation.explain(
             options.instance_from(instance),
+            catalogue.claims_in(claims) or None,
             algorithm=options.algorithm_from(eta, variant, gamma, delta, prior, share, discount),
             actions=options.actions_from(actions),
             digits=digits,
@@ -44,7 +44,7 @@ def explain(
             progress=progress,
         )
     if output and not json:
-        show_sheet(opening(result.overview))
+        show_sheet(result.opening())
     else:
         show(result, json)
     if output:

@@ -6,10 +6,11 @@ from typer import Exit, Option
 from exp4_exact import InputError
 from exp4_exact.errors import quoted
 from exp4_exact.writing.destination import check_destination
-from proofs_numeric import catalogue, prover
+from proofs_numeric import catalogue, explanation, prover
 from proofs_numeric.checker.report import EXIT_CODES
 from proofs_numeric.cli import options
-from proofs_numeric.cli.output import show, tell, working
+from proofs_numeric.cli.output import command_line, show, show_sheet, tell, working
+from proofs_numeric.explanation import views
 from proofs_numeric.lemmas import LEMMAS
 from proofs_numeric.user_files import load_module
 
@@ -18,8 +19,12 @@ def prove(
     only: Annotated[str | None, Option(metavar="NAME,…", help="These claims: lemmas, yours or the gallery's.")] = None,
     claims: options.ClaimsFile = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="proof.json", help="Save the certificate of what is proved.")
+        Path | None,
+        Option(
+            "--output", "-o", metavar="FILE", help="Save the certificate (.json), or write the proof out (.html, .tex)."
+        ),
     ] = None,
+    steps: Annotated[bool, Option("--steps", help="Also show each proof in short.")] = False,
     k: Annotated[int | None, Option("--k", metavar="K", help="Prove it for this many actions only.")] = None,
     M: Annotated[int | None, Option("--M", metavar="M", help="Prove it for this many experts only.")] = None,
     eta: Annotated[str | None, Option(metavar="ETA", help="A number, tuned or anytime. Left out: every η > 0.")] = None,
@@ -44,7 +49,7 @@ def prove(
     from proofs_numeric.prover.proof import SUFFIXES
 
     if output:
-        check_destination(output, SUFFIXES)
+        check_destination(output, (*SUFFIXES, *views.SUFFIXES))
     is_any_prior = prior is not None and prior.strip().lower() == "any"
     with working() as progress:
         own = catalogue.claims_in(claims)
@@ -62,8 +67,14 @@ def prove(
             progress=progress,
         )
     show(proof, json)
+    is_document = output is not None and output.suffix.lower() in views.SUFFIXES
+    if proof.certificate and (steps or is_document) and not json:
+        show_sheet(["", *explanation.explain_proof(proof).sheet()])
     if output and proof.certificate:
-        proof.save(output)
+        if is_document:
+            explanation.explain_proof(proof).save(output, command=command_line())
+        else:
+            proof.save(output)
         tell(f"Wrote {output}.")
     elif output:
         tell(f"There is no certificate to save, so {output} was not written.")

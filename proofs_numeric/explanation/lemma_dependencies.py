@@ -7,7 +7,6 @@ from proofs_numeric.explanation.calculus_facts import CalculusFact
 from proofs_numeric.lemmas import potential, regret_bound, second_moment, unbiased, well_defined
 
 THEOREM = "the theorem"
-THEOREM_STATEMENT = "$R_n ≤ √(2 n k log M)$ at the tuned rate"
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class DependencyBox:
     uses: tuple[str, ...] = ()
 
 
-def outline(facts: Sequence[CalculusFact]) -> dict[str, DependencyBox]:
+def dependencies(facts: Sequence[CalculusFact]) -> dict[str, DependencyBox]:
     positive, negation, parabola, tangent, best_rate = (fact.name for fact in facts)
     boxes = [
         DependencyBox(positive, 0, 0),

@@ -1,9 +1,11 @@
 """Both sides of the lemmas along a path, taken from the lemmas' own statements."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
+from typing import Any
 
 from exp4_exact import Real
 from exp4_exact.arithmetic import signs
@@ -18,6 +20,14 @@ from proofs_numeric.explanation.numerals import MOST_ENTRIES
 from proofs_numeric.lemmas import potential, second_moment, unbiased
 
 BITS = 256
+# For each kind of relation: the signs that it allows lhs − rhs, how it is written, and how its opposite is.
+SIGNS = {
+    "==": (signs.ZERO, "=", "≠"),
+    "<=": (signs.NONPOSITIVE, "≤", ">"),
+    "<": (signs.NEGATIVE, "<", "≥"),
+    ">=": (signs.NONNEGATIVE, "≥", "<"),
+    ">": (signs.POSITIVE, ">", "≤"),
+}
 
 
 @dataclass(frozen=True)
@@ -30,17 +40,14 @@ class LemmaSides:
     kind: str
     rhs: Real
 
-    @property
-    def relation(self) -> str:
-        return relation_between(self.lhs, self.kind, self.rhs)
+    def relation(self, is_known_to_hold: bool) -> str:
+        return relation_between(self.lhs, self.kind, self.rhs, is_known_to_hold)
 
 
-def relation_between(lhs: Real, kind: str, rhs: Real) -> str:
-    """The sign for a claim of this kind, or its opposite if the claim is certainly false."""
-    sign = sign_of(ROUGH.sub(lhs, rhs))
-    if kind == "==":
-        return "=" if sign & signs.ZERO else "≠"
-    return ">" if sign == signs.POSITIVE else "≤"
+def relation_between(lhs: Real, kind: str, rhs: Real, is_known_to_hold: bool = False) -> str:
+    """The sign for a claim of this kind, or its opposite if the claim is certainly false, or else a question mark."""
+    sign, (allowed, if_true, if_false) = sign_of(ROUGH.sub(lhs, rhs)), SIGNS[kind]
+    return if_true if is_known_to_hold or signs.implies(sign, allowed) else "?" if sign & allowed else if_false
 
 
 class LemmaEvaluator:
@@ -50,9 +57,9 @@ class LemmaEvaluator:
         self.rounds, self.exact = rounds, exact
         self._statements: dict[int | None, list[tuple[Claim, Statement]]] = defaultdict(list)
         for claim in (unbiased, second_moment, potential):
-            for statement in claim.statements(rounds):
-                if statement.indices.get("m", 0) < MOST_ENTRIES:
-                    self._statements[statement.t].append((claim, statement))
+            shown = partial(_for_first_experts, claim) if claim.index_names else claim.function
+            for statement in replace(claim, function=shown).statements(rounds):
+                self._statements[statement.t].append((claim, statement))
         sides = [side.node for _, each in self._statements[None] for side in (each.relation.lhs, each.relation.rhs)]
         self.no_sums: dict[Node, Real] = dict.fromkeys(variables(*sides), Fraction(0))
 
@@ -72,17 +79,18 @@ class LemmaEvaluator:
         known = dict(sums)
         return self._sides(None, lambda node: evaluate(node, self.exact, known))
 
-    def at_end(self, path: Sequence[int]) -> list[LemmaSides]:
-        return self._sides(None, Replay(self.rounds, tuple(path), self.exact).value)
-
     def _sides(self, t: int | None, value: Callable[[Node], Real]) -> list[LemmaSides]:
         return [
             LemmaSides(
                 claim.name,
-                statement.indices.get("m"),
+                statement.ordinal if claim.index_names else None,
                 value(statement.relation.lhs.node),
                 statement.relation.kind,
                 value(statement.relation.rhs.node),
             )
             for claim, statement in self._statements[t]
         ]
+
+
+def _for_first_experts(claim: Claim, subject: Any) -> list[Any]:
+    return [claim(subject, m) for m in subject.experts[:MOST_ENTRIES]]

@@ -5,13 +5,21 @@ from collections.abc import Callable, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 
-from exp4_exact import Real
+from exp4_exact import Enclosure, Real
+from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.arithmetic.graph import ROUGH
-from exp4_exact.writing.decimals import as_json, is_tight, written
+from exp4_exact.writing.decimals import as_json, is_tight, is_tower, written
+from proofs_numeric.notation.typeset import Typeset, numeral
 
 SHORT = 4  # Significant digits of a number inside a formula or a list.
 MOST_ENTRIES = 6
 LARGEST_FLOAT = 1e300
+TOWER_WORDS = "“Tiny” is positive but below 1e-1000000000, and “huge” is finite but above 1e1000000000."
+_BOUNDS_IN_WORDS = {
+    **{"finite, ": "", "finite": "of unknown size", ", ≤": " and at most", ", ≥": " and at least"},
+    **{", <": " and below", ", >": " and above", "≤": "at most", "≥": "at least", "<": "below", ">": "above"},
+}
 
 
 def short(value: Real, digits: int = SHORT) -> str:
@@ -23,6 +31,25 @@ def decimal(value: Real, digits: int = SHORT) -> str:
     if isinstance(value, Fraction):
         return _with_minus(f"{Context(prec=digits).divide(*value.as_integer_ratio()):g}".replace("e+", "e"))
     return short(value, digits)
+
+
+def brief(value: Real) -> str:
+    """`decimal`, or words where there are no digits to give. It never begins with a sign of comparison."""
+    if not isinstance(value, Enclosure) or (is_tight(value, 2, relative=True) and not is_tower(value)):
+        return decimal(value)
+    low, high = span(value)
+    if is_tower(value):
+        return "−" * (low < 0) + ("tiny" if max(-low, high) < 1 else "huge")
+    if low <= 0 <= high and sign_of(value) & signs.ZERO and is_tight(value, 2 * SHORT):
+        return f"{0:.{SHORT}f}"
+    text = short(value)
+    for sign, words in _BOUNDS_IN_WORDS.items():
+        text = text.replace(sign, words)
+    return text
+
+
+def in_formula(value: Real) -> Typeset:
+    return numeral(brief(value))
 
 
 def listed(values: Sequence[Real], write: Callable[[Real], str] = short) -> str:

@@ -6,7 +6,7 @@ from exp4_exact.writing.decimals import counted
 from proofs_numeric.checker.report import TONES, Report
 from proofs_numeric.explanation.chain_values import ChainLink
 from proofs_numeric.explanation.numerals import is_pinned, percent, short, span
-from proofs_numeric.explanation.views.waterfall import waterfall
+from proofs_numeric.explanation.waterfall import waterfall
 
 
 class Overview:
@@ -32,16 +32,20 @@ class Overview:
         return f"{self.report.instance.dimensions}; {self.paths}; {self.report.algorithm}."
 
     @property
-    def lesson(self) -> str:
+    def sizes(self) -> str:
         regret = short(self.chain[0].value).replace("[", "in [")
-        sizes = f"The regret is {regret} and the bound is {short(self.chain[-1].value)}."
-        if fallen := [f"“{link.step.name}”" for link in self.chain if link.falls]:
-            return f"{sizes} For this algorithm the proof breaks at {' and '.join(fallen)}, where the chain falls."
+        return f"The regret is {regret} and the bound is {short(self.chain[-1].value)}."
+
+    @property
+    def moral(self) -> str:
+        """Where the proof breaks, or else where it loses most. It is empty if that is not known."""
+        if broken := [f"“{link.step.name}”" for link in self.chain if link.breaks]:
+            return f"For this algorithm the proof breaks at {' and '.join(broken)}."
         shares = [(link.share, link.step.name) for link in self.chain if link.share is not None]
         if self._has_ranges or not shares:
-            return sizes
+            return ""
         share, name = max(shares, key=lambda each: span(each[0]))
-        return f"{sizes} The step “{name}” loses most: {percent(share)} of the gap."
+        return f"The step “{name}” loses most: {percent(share)} of the gap."
 
     @property
     def notes(self) -> list[str]:

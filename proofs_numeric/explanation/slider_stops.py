@@ -1,26 +1,24 @@
-"""The regret and its bound on one instance, as the learning rate varies."""
+"""The stops of the slider: the regret and its bound on one instance, at several learning rates."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import mpmath
 
 from exp4_exact import Exp4, Instance, Number, Real, log, number
 from exp4_exact.arithmetic.graph import ROUGH
-from exp4_exact.progress import Progress
 from exp4_exact.stages import Setting
 from exp4_exact.variants import tuned
-from proofs_numeric.checker import enclose
-from proofs_numeric.claims.scopes import Game
-from proofs_numeric.lemmas import regret_bound
+from proofs_numeric.sweeps import sweep
 
 DIGITS = 5
-REACH = 1.1  # Decades on each side of the tuned rate.
+REACH = 1  # Decades on each side of the tuned rate.
 MOST_FAR_RATES = 10
 FINE, COARSE = (10, 13, 16, 20, 25, 32, 40, 50, 63, 80), (10, 20, 50)
-FEW_PATHS, FEW_ROUNDS = 2**12, 12
+FEW_PATHS, LITTLE_ADVICE = 2**12, 100  # Past these, in paths or in entries of advice, the stops are coarse.
 
 
 @dataclass(frozen=True)
@@ -36,21 +34,20 @@ class SliderStop:
     noise: Real
 
 
-def sweep(
-    instance: Instance, algorithm: Exp4, paths: int, jobs: int | None, progress: Progress
-) -> tuple[SliderStop, ...]:
-    """Round rates on both sides of the tuned one, with that and the algorithm's own. Each costs a walk."""
+def slider_stops(instance: Instance, algorithm: Exp4, paths: int, **options: Any) -> tuple[SliderStop, ...]:
+    """Round rates on both sides of the tuned one, with that and the algorithm's own. The options are `sweep`'s."""
     setting = Setting(algorithm.rule_for(instance), 1)
     best, chosen = tuned(setting), setting.eta
-    mantissas = FINE if paths <= FEW_PATHS and instance.n <= FEW_ROUNDS else COARSE
-    grid = map(number, _round_rates(_decades(best), _decades(chosen), mantissas))
+    is_small = paths <= FEW_PATHS and instance.n * instance.k * instance.M <= LITTLE_ADVICE
+    grid = map(number, _round_rates(_decades(best), _decades(chosen), FINE if is_small else COARSE))
     etas = sorted({eta.node: eta for eta in (*grid, best, chosen)}.values(), key=_decades)
-    rates = []
-    for index, eta in enumerate(etas):
-        progress("Varying η", index / len(etas))
-        values = enclose(_quantities, instance, algorithm=algorithm.with_parameters(eta=eta), digits=DIGITS, jobs=jobs)
-        rates.append(SliderStop(eta.node is best.node, eta.node is chosen.node, *values))
-    return tuple(rates)
+    points = sweep(instance, [], etas=etas, algorithm=algorithm, digits=DIGITS, **options).points
+    stops = []
+    for eta, point in zip(etas, points, strict=True):
+        finding, noise = log(setting.M) / eta, eta * setting.n * setting.k / 2
+        terms = [each.value_in(ROUGH) for each in (finding + noise, finding, noise)]
+        stops.append(SliderStop(eta.node is best.node, eta.node is chosen.node, point.eta, point.regret, *terms))
+    return tuple(stops)
 
 
 def _round_rates(best: float, chosen: float, mantissas: Sequence[int]) -> Iterator[Fraction]:
@@ -64,8 +61,3 @@ def _round_rates(best: float, chosen: float, mantissas: Sequence[int]) -> Iterat
 
 def _decades(eta: Number) -> float:
     return float(mpmath.log10(ROUGH.enclose(eta.value_in(ROUGH)).lo))
-
-
-def _quantities(game: Game) -> list[Number]:
-    bound, finding = regret_bound(game).rhs, log(game.M) / game.eta
-    return [game.eta, game.regret, bound, finding, bound - finding]

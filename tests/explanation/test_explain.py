@@ -6,10 +6,13 @@ from pathlib import Path
 import plain_exp4
 import pytest
 
-from exp4_exact import Exp4, InputError, Instance
+from exp4_exact import Exp4, InputError, Instance, lecture
 from exp4_exact.writing.decimals import is_tight, written
-from proofs_numeric import GALLERY, explain
-from proofs_numeric.explanation.gallery_refutations import refutations
+from proofs_numeric import GALLERY, check, explain
+from proofs_numeric.claims.rounds import Rounds
+from proofs_numeric.explanation.blocks import as_text
+from proofs_numeric.explanation.gallery_refutations import what_breaks
+from proofs_numeric.explanation.horizons import longer_games
 from proofs_numeric.explanation.numerals import span
 from proofs_numeric.explanation.path_tree import grow
 
@@ -80,13 +83,46 @@ def test_a_variant_shows_the_step_that_it_breaks(cli):
     outcome = cli("explain", "--variant", "ix", "--actions", "1,1,0,1")
     assert outcome.code == 1
     assert "breaks at “unbiasedness”" in outcome.out
-    assert "(1 − X) / P_1" not in outcome.out  # That is Exp4's estimator, and not the one that ran.
+    assert "X̂_1 = 1 − 1{A = 1} ((1 − X) / (P_A + γ)) = 1 − (1 − 0) / (0.5 + 0.2081) = −0.4122\n" in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "step", "assumption"),
+    [
+        (Exp4(variant="ix"), "unbiasedness", "the credits are right on average"),
+        (Exp4(variant="auer", gamma="0.1"), "unbiasedness", "actions are drawn from the vote"),
+        (Exp4(prior=["0.2", "0.8"]), "one weight ≤ all weights", "the weights start equal"),
+        (Exp4(1, update=lambda r: r.Q), "one weight ≤ all weights", "the weights start equal"),
+    ],
+)
+def test_a_broken_step_names_the_one_assumption_that_broke(algorithm, step, assumption):
+    link = next(link for link in explain(algorithm=algorithm).chain if link.breaks)
+    assert link.step.name == step
+    assert [each.words[: len(assumption)] for each, _ in link.unmet] == [assumption]
+
+
+@pytest.mark.parametrize(
+    "algorithm", [Exp4(share="0.1"), Exp4(discount="1/2"), Exp4(variant="exp4p", gamma=0.5, delta=0.5)]
+)
+def test_each_sign_in_the_chain_is_true_of_its_numbers(algorithm):
+    chain = explain(algorithm=algorithm).chain
+    assert any(link.unmet for link in chain)
+    for before, link in pairwise(chain):
+        a, b = float(before.value), float(link.value)
+        assert {"=": abs(a - b) < 1e-9, "≤": a <= b + 1e-9, "<": a < b, ">": a > b}[link.relation]
+
+
+def test_estimating_rewards_breaks_the_exponential_inequality():
+    chain = explain(Instance([[1, 1]] * 2, [[1, 0], [0, 1]]), algorithm=Exp4(1, variant="auer", gamma=0)).chain
+    broken = {link.step.name: [each.words for each, _ in link.unmet] for link in chain if link.breaks}
+    assert broken["the exponential inequality"] == ["no estimated loss is negative, $L̃_m ≥ 0$"]
+    assert "unbiasedness" not in broken
 
 
 def test_a_path_is_worked_with_its_numbers_in_the_formulas(cli):
     outcome = cli("explain", "--eta", "1/2", "--actions", "1,1,0,1")
     assert outcome.code == 0
-    assert "X̂_1 = 1 − (1 − X) / P_1 = 1 − (1 − 0) / 0.5 = −1\n" in outcome.out
+    assert "X̂_1 = 1 − 1{A = 1} ((1 − X) / P_A) = 1 − (1 − 0) / 0.5 = −1\n" in outcome.out
     assert "Q_1 exp(η X̃_1) = 0.5 × exp(0.5 × (−1)) = 0.3033\n" in outcome.out
     assert "P_0 = Σ_m Q_m E_m0 = 0.7311 × 1 + 0.2689 × 0.5 = 0.8655\n" in outcome.out
 
@@ -141,9 +177,10 @@ def test_a_cut_tree_keeps_the_likeliest_paths_and_the_given_ones():
             for action, P, _, _, next_Q in plain_exp4.draws(instance, eta, t, Q)
         ]
     ranked = [path for path, _, _ in sorted(paths, key=lambda each: -each[1])]
-    tree = grow(Exp4(1).rule_for(instance), instance, len(ranked), ranked[-1], [ranked[-2]])
-    assert set(tree.leaves) == {*ranked[:8], *ranked[-2:]} != set(ranked)
-    forks = {fork.path: fork for fork in tree.forks}
+    report = check(instance, algorithm=Exp4(1))
+    tree = grow(Rounds.of(Exp4(1).rule_for(instance), instance), report, [ranked[-2]])
+    assert set(tree.leaves) == {*ranked[:8], ranked[-2], report.claims["potential"].witness.path} != set(ranked)
+    forks = {fork.path: fork for fork in tree.nodes}
     for path, chance, Q in paths:
         if path in forks:
             assert contains(forks[path].probability, chance)
@@ -151,7 +188,26 @@ def test_a_cut_tree_keeps_the_likeliest_paths_and_the_given_ones():
 
 
 def test_every_exhibit_fails_but_the_control():
-    *false, control = refutations()
-    assert {each.exhibit.name: each.verdict for each in false} == dict.fromkeys(GALLERY, "fails")
-    assert all(">" in each.sides or "≠" in each.sides for each in false)
-    assert (control.verdict, control.sides) == ("holds", "1 ≤ 2")
+    cards = what_breaks().blocks[-1].cards
+    assert [card.badge.word for card in cards] == ["fails"] * len(GALLERY) + ["holds"]
+    *false, control = [as_text(card.blocks[-1].entries[-1][1][0]) for card in cards]
+    assert all(" > " in sides or " ≠ " in sides for sides in false)
+    assert control.startswith("1 ≤ 2")
+
+
+def test_longer_games_go_on_until_the_bound_bites():
+    rows = longer_games(lecture()).blocks[1].rows
+    twice = Instance(lecture().rewards * 2, lecture().advice * 2)
+    regret, *_, bound = plain_exp4.chain(twice, plain_exp4.tuned(twice))
+    assert rows[1] == ["8", "6", f"{float(bound):.3f}", f"{float(bound) / 6:.1%}", f"{float(regret):.3f}"]
+    assert float(rows[0][3][:-1]) > 100 > 10 > float(rows[-1][3][:-1])
+
+
+def test_many_experts_or_actions_are_explained_with_progress(tmp_path):
+    tasks = set()
+    for name, instance in {"experts": random_instance(0, 1, 2, 9), "actions": random_instance(0, 1, 9, 2)}.items():
+        explanation = explain(instance, progress=lambda task, _: tasks.add(task))
+        assert explanation.verdict == "holds"
+        explanation.save(tmp_path / f"{name}.html", progress=lambda task, _: tasks.add(task))
+        assert "stops after its first 6" in (tmp_path / f"{name}.html").read_text(encoding="utf-8")
+    assert {"Tracing the rounds", "Writing the lecture"} <= tasks

@@ -1,12 +1,10 @@
+from fractions import Fraction
+
 import pytest
-from sympy import Eq, Ge, Gt, Le, Rational, Symbol, exp, log
 
-from proofs_numeric.explanation.calculus_facts import establishes, facts
+from proofs_numeric.explanation.calculus_facts import ALL, NEGATIVE, POSITIVE, establishes, facts
 
-z = Symbol("z")
-UP, DOWN = (lambda s: s), (lambda s: -s)
-ABOVE_MINUS_1 = [lambda s: exp(s) - 1, lambda s: exp(-s) - 1]
-HAIR = Rational(1, 10**100)
+HAIR, HALF = Fraction(1, 10**100), Fraction(1, 2)
 
 
 def test_each_fact_is_established_and_its_false_version_rejected():
@@ -14,22 +12,22 @@ def test_each_fact_is_established_and_its_false_version_rejected():
 
 
 @pytest.mark.parametrize(
-    ("relation", "covers"),
+    ("statement", "sides"),
     [
-        (Le(exp(z), 1 + z + z**2 / 2), [DOWN, UP]),
-        (Le(exp(z), 1 + z + z**2 / 2 - HAIR), [DOWN]),
-        (Le(exp(z), 1 + z + (1 - HAIR) * z**2 / 2), [DOWN]),
-        (Le(log(1 + z), (1 - HAIR) * z), ABOVE_MINUS_1),
-        (Le(log(1 + z), (1 + HAIR) * z), ABOVE_MINUS_1),
-        (Gt(exp(z), 1 + z), [UP]),  # They are equal at 0.
-        (Eq(exp(-z), (1 + HAIR) / exp(z), evaluate=False), [UP]),
-        (Ge(1 / (1 - z), 0), [UP]),  # It starts at 1 and only ever rises, but has a pole.
+        (lambda z, up, down: (z * z * HALF + z + 1 - up).is_nonnegative(), ALL),
+        (lambda z, up, down: (z * z * HALF + z + 1 - HAIR - up).is_nonnegative(), NEGATIVE),
+        (lambda z, up, down: (z * z * (HALF - HAIR) + z + 1 - up).is_nonnegative(), NEGATIVE),
+        (lambda z, up, down: ((up - 1) * (1 - HAIR) - z).is_nonnegative(), ALL),
+        (lambda z, up, down: ((up - 1) * (1 + HAIR) - z).is_nonnegative(), ALL),
+        (lambda z, up, down: (up - 1 - z).is_positive(), POSITIVE),  # It is 0 at 0.
+        (lambda z, up, down: (z * up).is_positive(), POSITIVE),
+        (lambda z, up, down: (up * down - 1 - HAIR).is_zero(), POSITIVE),
     ],
 )
-def test_the_check_rejects_what_is_false(relation, covers):
-    assert not establishes(relation, z, covers)
+def test_the_check_rejects_what_is_false(statement, sides):
+    assert not establishes(statement, sides)
 
 
 def test_the_check_is_not_special_to_the_five_facts():
-    assert establishes(Ge(exp(z), 1 + z), z, [UP, DOWN])
-    assert establishes(Ge(exp(z), 1 + z + z**2 / 2), z, [UP])
+    assert establishes(lambda z, up, down: (up - 1 - z - z * z * HALF).is_nonnegative(), POSITIVE)
+    assert establishes(lambda z, up, down: (up + down - 2 - z * z).is_nonnegative())

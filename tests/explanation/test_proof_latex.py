@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from exp4_exact import Exp4
-from proofs_numeric import explain
+from exp4_exact import Exp4, lecture
+from proofs_numeric import explain, step_claim
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="pdflatex or pdftotext is not installed"
@@ -29,7 +29,7 @@ def compiled(path):
     [
         (["--actions", "1,1,0,1"], "0.865853 38.2% 1.928120102"),
         ([REFERENCE / "tower.json", "--actions", ",".join("0" * 14)], "(tiny, 1.000)"),
-        ([REFERENCE / "sparse.json", "--eta", "1e-9", "--variant", "ix"], "Fails"),
+        ([REFERENCE / "sparse.json", "--eta", "1e-9", "--variant", "ix"], "this step fails"),
     ],
 )
 def test_the_walkthrough_compiles(cli, tmp_path, monkeypatch, arguments, expected):
@@ -45,5 +45,35 @@ def test_a_users_text_stays_text(tmp_path):
     text = r"\textbf{x} $a_b^c$ 5% #1 & ~ [y] -- << ,, `q' | é"
     explanation = explain(algorithm=Exp4(name=f"{text} 名\x1b"))
     explanation.save(tmp_path / "named.tex", command=text)
-    assert compiled(tmp_path / "named.tex").count(text) == 3
+    assert compiled(tmp_path / "named.tex").count(text) == 2
     assert f"{text} 名\\x1b" in repr(explanation)
+
+
+def test_the_handout_defines_its_symbols_before_the_theorem(tmp_path):
+    explain().save(tmp_path / "proof.tex")
+    text = compiled(tmp_path / "proof.tex")
+    phrases = [
+        "bandit problem",
+        "sum of products",
+        "learning rate η",
+        "Exp4’s regret bound Take",
+        "its slack is",
+        "least slack",
+    ]
+    assert sorted(phrases, key=text.index) == phrases
+
+
+def test_a_written_proof_compiles(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli("prove", "--only", "second-moment,potential", "-o", "proof.tex").code == 0
+    assert "The changes add up to its last value less its first" in compiled(tmp_path / "proof.tex")
+
+
+def test_claims_compile_whatever_their_names(tmp_path):
+    algorithm = Exp4(memory={"größe_名": 0}, remember=lambda r: {"größe_名": r.memory["größe_名"] + r.X})
+    claims = [
+        step_claim(lambda r: {"5% & $x$": r.X <= 0}, name="a_b"),
+        step_claim(lambda r: r.losses[0] >= 0, name="#"),
+    ]
+    explain(lecture(), claims, algorithm=algorithm).save(tmp_path / "claims.tex")
+    assert "in the part “5% & $x$”" in compiled(tmp_path / "claims.tex")

@@ -51,7 +51,7 @@ def waterfall(chain: Sequence[ChainLink], digits: int) -> list[Bar]:
         return Bar(name, short(value, digits + 1), rise_text, share_text, kind, min(covered), max(covered), covered[-1])
 
     steps = [
-        bar(link.step.name, before.value, link.value, "fall" if link.falls else "rise", link.rise, link.share)
+        bar(link.step.name, before.value, link.value, "fall" if link.breaks else "rise", link.rise, link.share)
         for before, link in pairwise(chain)
     ]
     return [
