@@ -29,7 +29,7 @@ from exp4_exact.formula.shapes import nodes_of, vector_of
 from exp4_exact.formula.vector import Distribution, Matrix, Vector
 from exp4_exact.stages import Constants, Round, Setting, Step
 from exp4_exact.state import Memory, State, next_memory
-from exp4_exact.tracing.tracer import Tracer
+from exp4_exact.tracing.tracer import Traced, Tracer
 from exp4_exact.user_code import LocatedError
 
 Rate = Callable[[Any], Scalar]  # A function of the round's `Setting`.
@@ -195,6 +195,11 @@ class Rule:
 
         variant = replace(self.variant, **traced_parts(self.variant, PARTS))
         return replace(self, variant=variant, **traced_parts(self, ("rate", "gamma", "remember")))
+
+    def may_read(self, name: str) -> bool:
+        """Whether some part may read this attribute of the round. Only a `traced` rule can tell that none does."""
+        parts = filter(None, [*(getattr(self.variant, part) for part in PARTS), self.remember])
+        return any(not isinstance(part, Traced) or part.may_read(name) for part in parts)
 
     @cached_property
     def prior_weights(self) -> Vector:

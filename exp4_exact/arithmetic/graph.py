@@ -21,12 +21,14 @@ from exp4_exact.errors import Disagreement
 ROUGH = Exact(128)
 
 _nodes: WeakValueDictionary[Hashable, Node] = WeakValueDictionary()
+_EXACT_ON_FRACTIONS = ("add", "sub", "mul")
 
 
 def literal(value: Fraction | int) -> Node:
     key = value.as_integer_ratio()
     if (node := _nodes.get(key)) is None:
-        value = Fraction(*map(int, key))  # A Fraction can be made of NumPy's integers, which overflow.
+        if type(value) is not Fraction or type(key[0]) is not int or type(key[1]) is not int:
+            value = Fraction(*map(int, key))  # A Fraction can be made of NumPy's integers, which overflow.
         node = _nodes[key] = Node("literal", (), sign_of(value), value, value)
     return node
 
@@ -39,6 +41,9 @@ def variable(name: Hashable, sign: Sign = signs.REAL) -> Node:
 
 
 def _operation(op: str, *args: Node, proved: Sign | None = None) -> Node:
+    is_on_fractions = op in _EXACT_ON_FRACTIONS and args[0].op == args[1].op == "literal"
+    if is_on_fractions and not isinstance(value := getattr(ROUGH, op)(args[0].label, args[1].label), Enclosure):
+        return literal(value)
     key = (op, args, proved)
     if (node := _nodes.get(key)) is not None:
         return node

@@ -23,6 +23,7 @@ class Logic:
     """What one condition and a vector of them both refuse."""
 
     __slots__ = ()
+    rank = 0  # The number of indices.
     __array_ufunc__ = None  # NumPy's scalars then leave an operator to us.
 
     def __bool__(self) -> NoReturn:

@@ -49,6 +49,7 @@ class Exactness:
     """What numbers, vectors and matrices all refuse, each with advice on what to write instead."""
 
     __slots__ = ()
+    rank = 0  # The number of indices.
 
     def __bool__(self) -> NoReturn:
         raise FormulaError(NO_BRANCHING)

@@ -16,18 +16,19 @@ from exp4_exact.formula.condition import NOT_A_NUMBER, Condition, Logic, as_cond
 from exp4_exact.formula.number import Exactness, Number, Scalar, as_base, number
 
 _NAMES = {"min": "minimum", "max": "maximum"}
+_RANK = operator.attrgetter("rank")
 
 
 def entrywise(function: Callable[..., Any], *values: Any) -> Any:
     """`function` of numbers or conditions, applied entry by entry, with smaller operands repeated to fit."""
-    operands = [as_operand(value) for value in values]
-    largest = max(operands, key=lambda operand: getattr(operand, "rank", 0))
-    return largest.mapped(function, *operands) if hasattr(largest, "rank") else function(*operands)
+    operands = list(map(as_operand, values))
+    largest = max(operands, key=_RANK)
+    return largest.mapped(function, *operands) if largest.rank else function(*operands)
 
 
 def as_operand(value: Any) -> Any:
     """A number, vector, matrix or condition, from whatever a user wrote for one."""
-    if isinstance(value, Exactness | Logic):
+    if isinstance(value, (Exactness, Logic)):
         return value
     if not _is_sequence(value):
         return number(value)
@@ -85,7 +86,7 @@ class Vector(Array):
     rank = 1
 
     def __init__(self, entries: Iterable[Scalar]):
-        if isinstance(entries, str | Mapping | Set):
+        if type(entries) is not list and isinstance(entries, str | Mapping | Set):
             raise FormulaError(f"expected a vector or a list of numbers, and found a {type(entries).__name__}")
         self.entries = tuple([entry if type(entry) is Number else number(entry) for entry in entries])
 
@@ -254,7 +255,7 @@ def as_conditions(value: Any) -> Any:
 
 
 def _entry_by_entry(function: Callable[..., Any], operands: tuple[Any, ...], size: int) -> Any:
-    columns = [each.entries if hasattr(each, "rank") else (each,) * size for each in operands]
+    columns = [each.entries if each.rank else (each,) * size for each in operands]
     for column in columns:
         if len(column) != size:
             raise FormulaError(

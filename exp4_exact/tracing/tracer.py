@@ -179,6 +179,14 @@ class Traced:
         new = [node for node in ordered(template.nodes, lambda n: n.is_constant or n in known) if node not in known]
         return _shaped(template.shape, _evaluated(template.nodes, new, arguments, depth, known))
 
+    def may_read(self, name: str) -> bool:
+        """False only if it has been traced, asks no questions, and has nothing of that name in its formulas."""
+        templates = [each for each in self._by_depth.values() if isinstance(each, Template)]
+        if len(templates) < max(len(self._by_depth), 1):
+            return True
+        labels = [node.label for each in templates for node in each.parts]
+        return any(isinstance(label, Argument) and name in label.address for label in labels)
+
     def _learnt(self, arguments: tuple[Any, ...], depth: int) -> Template:
         function = self.__wrapped__
         template, answers = self._trace(function, arguments, Copy(depth, 0))

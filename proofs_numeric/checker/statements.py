@@ -55,8 +55,9 @@ class TracedInstance:
         rounds, options = self.rounds, self.options
         if options.sample or sum(len(each.steps) for each in rounds) * rounds.rule.M <= MOST_TERMS_WITHOUT_A_WALK:
             return False
-        is_small = rounds.rule.k**rounds.n <= options.most_paths
-        return not is_small and not shape_of(Transition(rounds, {}, depth=rounds.n), options.most_paths, options.limits)
+        if rounds.rule.k**rounds.n <= options.most_paths:
+            return False
+        return shape_of(Transition(rounds, {}, depth=rounds.n), options.most_paths, options.limits) is None
 
     def remaining(self, claim: Claim) -> Remaining:
         if claim.scope in ("path", "instance"):

@@ -194,13 +194,12 @@ class Transition:
     @cached_property
     def _may_shift_losses(self) -> bool:
         """Only if nothing reads the losses but the weights, and those are proved to ignore a common factor."""
-        rounds = self.rounds
-        steps = [step for t in range(1, min(self.depth, rounds.n) + 1) for step in rounds[t].steps]
+        rounds, rule = self.rounds, self.rounds.rule
         nodes = [*self._terms, *(probe.varying for probes in self._probes.values() for probe in probes)]
         nodes += [node for fold in self.folds for row in fold.updates for update in row for node in update]
-        nodes += [step.chance.node for step in steps]
-        nodes += [change.added for step in steps if int(step.t) < self.depth for change in rounds.after(step).changes]
-        return rounds.rule.ignores_scale and set(rounds.losses).isdisjoint(variables(*nodes))
+        has_own_Q = all(rounds.inputs(t).Q for t in range(1, rounds.n + 1))
+        is_read = rule.may_read("losses") or not has_own_Q or not set(rounds.losses).isdisjoint(variables(*nodes))
+        return rule.ignores_scale and not is_read
 
 
 class LevelValues(NamedTuple, Generic[V]):

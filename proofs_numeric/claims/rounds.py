@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from operator import or_
+from operator import add, matmul, or_
 from typing import NamedTuple
 
 from exp4_exact import FormulaError, Instance, Matrix, Number, Vector
@@ -103,6 +103,12 @@ class Rounds:
 
     def step(self, t: int, action: int) -> Play:
         return next(step for step in self[t].steps if action == step.A)
+
+    @cached_property
+    def expert_rewards(self) -> Vector:
+        """Σ_t ⟨E(t)_m, x_t⟩, for each expert m."""
+        total: Vector = reduce(add, map(matmul, self.advice, self.rewards))
+        return total
 
     @cached_property
     def has_gaps(self) -> bool:

@@ -49,10 +49,9 @@ class Facts:
     def gamma(self) -> Number:
         return self._same_in_every_round("gamma", is_schedule=False)
 
-    @cached_property
+    @property
     def expert_rewards(self) -> Vector:
-        """Σ_t ⟨E(t)_m, x_t⟩, for each expert m."""
-        return Vector(sum(advice @ x for advice, x in zip(self.advice, self.rewards, strict=True)))  # type: ignore[arg-type]
+        return self._rounds.expert_rewards
 
     def _same_in_every_round(self, name: str, *, is_schedule: bool) -> Number:
         values: list[Number] = [getattr(history, name) for history in self._rounds]

@@ -133,14 +133,14 @@ class Every(Condition):
 
 
 def _mapped(axis: IndexRange, function: Callable[..., Any], operands: tuple[Any, ...]) -> Any:
-    vectors = [each for each in operands if hasattr(each, "rank")]
+    vectors = [each for each in operands if getattr(each, "rank", 0)]
     if any(getattr(each, "axis", None) != axis for each in vectors):
         if any(getattr(each, "axis", axis).size is None for each in vectors):
             refuse(MIXED_UP)
-        return entrywise(function, *[list(each.entries) if hasattr(each, "rank") else each for each in operands])
+        return entrywise(function, *[list(each.entries) if getattr(each, "rank", 0) else each for each in operands])
 
     def at(index: Position) -> Any:
-        return function(*[each.at(index) if hasattr(each, "rank") else each for each in operands])
+        return function(*[each.at(index) if getattr(each, "rank", 0) else each for each in operands])
 
     return (AnyConditions if isinstance(at(Variable(axis.sort)), Condition) else AnyVector)(axis, at)
 
