@@ -129,20 +129,6 @@ class Vector(Array):
         return f"Vector({list(self.entries)!r})"
 
 
-class Distribution(Vector):
-    """A vector that is known to sum to 1."""
-
-    __slots__ = ()
-
-    def dot(self, other: Any) -> Any:
-        # Where the experts agree, the average is rational even though the weights are not.
-        if type(other) is Vector and len(other) == len(self):
-            agreed = other[0].rational
-            if agreed is not None and all(entry.rational == agreed for entry in other):
-                return other[0]
-        return super().dot(other)
-
-
 class Matrix(Array):
     """A round's advice: `advice[m]` is expert m's row, `advice[m, i]` an entry, `advice[:, i]` a column."""
 

@@ -19,6 +19,7 @@ MOST_PATHS = 2**32  # About a minute on one core, in native code.
 MOST_SAMPLES = 10_000_000
 MOST_ENTRIES = 2_000_000  # n × k × M.
 MOST_ACTIONS_OR_EXPERTS = 1_000
+MOST_ADVICE = 100_000  # k × M. The formulas of one such round take about a gigabyte.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +85,7 @@ def require_checkable_shape(n: int, k: int, M: int) -> None:
     for name, size, most in [
         ("k", k, MOST_ACTIONS_OR_EXPERTS),
         ("M", M, MOST_ACTIONS_OR_EXPERTS),
+        ("k × M", k * M, MOST_ADVICE),
         ("n × k × M", n * k * M, MOST_ENTRIES),
     ]:
         if size > most:

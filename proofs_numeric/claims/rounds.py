@@ -18,6 +18,7 @@ from exp4_exact import FormulaError, Instance, Matrix, Number, Vector
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.graph import GRAPH, ONE, ZERO, variable
 from exp4_exact.arithmetic.node import Node
+from exp4_exact.formula.distributions import StochasticMatrix
 from exp4_exact.formula.number import Scalar
 from exp4_exact.formula.shapes import nodes_of, vector_of
 from exp4_exact.round import Rule
@@ -72,7 +73,7 @@ class Rounds:
     @classmethod
     def of(cls, rule: Rule, instance: Instance) -> Rounds:
         matrices = {id(advice): advice for advice in instance.advice}
-        converted = {key: Matrix(advice) for key, advice in matrices.items()}
+        converted = {key: StochasticMatrix(advice) for key, advice in matrices.items()}
         return cls(rule, instance.rewards, [converted[id(advice)] for advice in instance.advice])
 
     def as_written(self) -> Rounds:
