@@ -5,10 +5,11 @@ variables. Later calls only evaluate the template, in whichever arithmetic their
 is not a number, such as `r.A`, `int(r.t)` or `x.rational`, is a *question*: the function gets the
 true answer, and is traced again for each other answer.
 
-That is right only for a function with no memory, so there are three guards. It is traced twice, on
-two copies of the variables: a number that it carries from one call to another is then of the wrong
-copy, and a counter makes the templates differ. And one that asks questions must agree with a copy of
-itself that has never been called, which catches a running maximum of their answers.
+That is right only for a function with no memory. So it is traced twice, on two copies of the
+variables: a number that it carries from one call to another is then of the wrong copy, and a counter
+makes the templates differ. Memory of plain values, such as a running maximum of `r.A`, can show later
+or never. So a function that changes its own variables, if only to keep a log, is watched: a copy of
+it is called at every use, and must agree with the template, as must a copy that was never called.
 """
 
 from __future__ import annotations
@@ -29,8 +30,8 @@ from exp4_exact.errors import FormulaError
 from exp4_exact.formula.number import Number, Placeholder
 from exp4_exact.formula.shapes import as_numbers, nodes_of
 from exp4_exact.formula.vector import Matrix, Vector
-from exp4_exact.tracing.fresh_copy import fresh_copy
 from exp4_exact.tracing.placeholders import Address, CachingVector, Proxy, Readable
+from exp4_exact.tracing.snapshot import Snapshot
 from exp4_exact.user_code import LocatedError, blamed_on_user, place_of
 
 NO_MEMORY = (
@@ -165,7 +166,8 @@ class Traced:
 
     def __init__(self, tracer: Tracer, function: Callable[..., Any], read_result: Callable[[Any], Any]):
         self._tracer, self.__wrapped__, self._read_result = tracer, function, read_result
-        self._uncalled = fresh_copy(function)
+        self._uncalled = Snapshot(function)
+        self._watched: Callable[..., Any] | None = None
         self._by_depth: dict[Hashable, Branching | Template] = {}
 
     def __call__(self, *arguments: Any) -> Any:
@@ -174,6 +176,10 @@ class Traced:
         while isinstance(found, Branching):
             found = found.by_answer.get(_answer(found.question, arguments, depth))
         template = found or self._learnt(arguments, depth)
+        if self._watched:
+            for twin in (self._watched, Snapshot(self._uncalled.function).function):
+                if self._trace(twin, arguments, Copy(depth, 1))[0] != template:
+                    raise self._has_memory
         if (known := self._tracer.values_at(arguments, depth)) is None:
             return _shaped(template.shape, _evaluated(template.nodes, template.parts, arguments, depth, {}))
         new = [node for node in ordered(template.nodes, lambda n: n.is_constant or n in known) if node not in known]
@@ -188,20 +194,24 @@ class Traced:
         return any(isinstance(label, Argument) and name in label.address for label in labels)
 
     def _learnt(self, arguments: tuple[Any, ...], depth: int) -> Template:
-        function = self.__wrapped__
-        template, answers = self._trace(function, arguments, Copy(depth, 0))
-        for again in [function, fresh_copy(self._uncalled)] if self._by_depth else [function]:
-            if self._trace(again, arguments, Copy(depth, 1)) != (template, answers):
-                raise LocatedError(f"{place_of(function)}: {NO_MEMORY}")
+        template, answers = self._trace(self.__wrapped__, arguments, Copy(depth, 0))
+        if self._trace(self.__wrapped__, arguments, Copy(depth, 1)) != (template, answers):
+            raise self._has_memory
+        if not self._watched and (now := Snapshot(self.__wrapped__)) != self._uncalled:
+            self._watched = now.function
         choices, key = self._by_depth, depth
         for question, answer in answers:
             branching = choices.setdefault(key, Branching(question))
             if not isinstance(branching, Branching) or branching.question != question:
-                raise LocatedError(f"{place_of(function)}: {NO_MEMORY}")
+                raise self._has_memory
             choices, key = branching.by_answer, answer
         if choices.setdefault(key, template) is not template:
-            raise LocatedError(f"{place_of(function)}: {NO_MEMORY}")
+            raise self._has_memory
         return template
+
+    @property
+    def _has_memory(self) -> LocatedError:
+        return LocatedError(f"{place_of(self.__wrapped__)}: {NO_MEMORY}")
 
     def _trace(
         self, function: Callable[..., Any], arguments: tuple[Any, ...], copy: Copy

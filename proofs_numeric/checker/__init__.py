@@ -5,7 +5,7 @@ them on every path in floats, and `escalation` takes what is still open to exact
 arithmetic. Each witness is then replayed, and put to the second opinion.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from exp4_exact import Exp4, Instance, Real
@@ -27,7 +27,7 @@ from proofs_numeric.claims.claim import Claim
 from proofs_numeric.claims.scopes import Game, NeedsConstantRate
 from proofs_numeric.lemmas import LEMMAS
 
-__all__ = ["NOTICES", "Options", "Report", "Result", "Witness", "check", "enclose"]
+__all__ = ["NOTICES", "Options", "Report", "Result", "Witness", "check", "checked", "enclose", "enclosed"]
 
 TOO_MANY_PATHS = "There are too many paths to walk. Proving what algebra can, round by round."
 NOTICES = (TOO_MANY_PATHS, WITHOUT_THE_EXTRA)  # These go to `progress` as tasks do, but are meant to be read once.
@@ -44,8 +44,14 @@ def check(
 
     Left out, the instance is `lecture()`, or the one that refutes a claim from the gallery.
     """
-    (instance, chosen, algorithm), settings = resolved(instance, claims, algorithm), Options.read(options)
-    traced, notes = TracedInstance(instance, algorithm, settings), list(instance.notes)
+    instance, chosen, algorithm = resolved(instance, claims, algorithm)
+    traced = TracedInstance(instance, algorithm, Options.read(options))
+    return checked(traced, chosen, are_asked_for=claims is not LEMMAS)
+
+
+def checked(traced: TracedInstance, chosen: Sequence[Claim], *, are_asked_for: bool = True) -> Report:
+    """Unless the claims `are_asked_for`, one that does not apply is left out with a note, and is not undecided."""
+    instance, settings, notes = traced.instance, traced.options, list(traced.instance.notes)
     if traced.is_far_too_large:
         settings.progress(TOO_MANY_PATHS, 0)
     remaining, left_out = {}, {}
@@ -55,7 +61,7 @@ def check(
                 remaining[claim] = traced.remaining(claim)
         except NeedsConstantRate as error:
             left_out[claim] = str(error)
-    if claims is LEMMAS:  # Nobody asked for these by name, so those that do not apply are no failure to decide.
+    if not are_asked_for:
         notes += [f"{claim.name} is left out: {reason}." for claim, reason in left_out.items()]
         chosen = [claim for claim in chosen if claim not in left_out]
     found = decided(remaining, traced)
@@ -76,13 +82,16 @@ def enclose(
     quantities: Callable[[Game], Any], instance: Instance, *, algorithm: Exp4 | None = None, **options: Any
 ) -> tuple[Real, ...]:
     """The values of expectations, such as `lambda game: [game.regret]`. They are wide if the paths are too many."""
-    settings = Options.read(options)
-    traced = TracedInstance(instance, algorithm_or_default(algorithm), settings)
+    return enclosed(TracedInstance(instance, algorithm_or_default(algorithm), Options.read(options)), quantities)
+
+
+def enclosed(traced: TracedInstance, quantities: Callable[[Game], Any]) -> tuple[Real, ...]:
+    settings = traced.options
     nodes = nodes_of(traced.rounds.tracer.traced(quantities, as_numbers)(Game(traced.rounds)))
     driver = Driver(Totals(traced.rounds), [], nodes, settings, traced.premises)
     values, _ = driver.enclose(nodes, lambda values: all(is_tight(value, settings.digits) for value in values))
     if settings.confirm:
         from proofs_numeric.second_opinion import SecondOpinion
 
-        SecondOpinion(traced.rule, instance, driver.counts["path"]).on_expectations(quantities, values)
+        SecondOpinion(traced.rule, traced.instance, driver.counts["path"]).on_expectations(quantities, values)
     return tuple(values)

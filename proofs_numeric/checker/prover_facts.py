@@ -31,10 +31,8 @@ class ProverFacts:
 
     def of(self, claim: Claim) -> Mapping[int, Settled]:
         """By their ordinals, the claim's statements that hold everywhere, and which of those are ties."""
-        parameters = self._algorithm.parameters
-        is_built_in = not self._algorithm.own_code and parameters.as_data.keys() == parameters.given.keys()
-        if is_built_in and claim in (*LEMMAS, *PREMISES):
-            return _of_built_ins(parameters, claim, self._k, self._M, self._work)
+        if is_built_in(claim, self._algorithm):
+            return _of_built_ins(self._algorithm.parameters, claim, self._k, self._M, self._work)
         return self._shortcut.settled(claim, self._k, self._M)
 
     def as_last_resort(self, claim: Claim, count: int, undecided: Result) -> Result:
@@ -51,6 +49,12 @@ class ProverFacts:
         from proofs_numeric.prover.shortcut import Shortcut  # A tiny check never needs it.
 
         return Shortcut(self._algorithm, self._work)
+
+
+def is_built_in(claim: Claim, algorithm: Exp4) -> bool:
+    """Whether no user's code takes part."""
+    is_only_data = not algorithm.own_code and algorithm.parameters.as_data.keys() == algorithm.parameters.given.keys()
+    return is_only_data and claim in (*LEMMAS, *PREMISES)
 
 
 @lru_cache(maxsize=256)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache, reduce
 from itertools import groupby
 
@@ -49,6 +50,13 @@ class PathFormula:
         return lambda t, sums: evaluate(
             self.node, exact, {variable: exact.add(sums[variable], rest[t - 1]) for variable, rest in rests.items()}
         )
+
+
+class ProvedZero(NormalForm):
+    """A walk still evaluates it, and would show if the proof were wrong."""
+
+    def enclosure(self, exact: Exact, *, wanted: Sign = signs.ANYTHING) -> Real:
+        return Fraction(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +164,7 @@ def _round_sites(written: list[tuple[Statement, Node]], t: int, digits: int | No
     forms = dict(zip([*others, *equal], [*rounds.forms(others), *rounds.simplify(equal)], strict=True))
     for statement, slack in written:
         requirement, action = requirement_of(statement.relation.kind, digits), statement.action
-        form = NormalForm(ZERO) if statement.is_tie else forms[slack]
+        form = (ProvedZero(slack) if rounds.is_as_written else NormalForm(ZERO)) if statement.is_tie else forms[slack]
         is_worth_a_range = requirement.digits is None and (form.ring or not rounds.is_as_written)
         if not requirement.needs_no_more_than(form.sign(requirement.wanted) if is_worth_a_range else form.written.sign):
             yield Site(statement, slack, t, action, is_played[action], form.offset, GRAPH.sum(form.terms), form)

@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from exp4_exact import Exp4, Instance
+from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.user_code import blamed_on_user
 from proofs_numeric.checker.merging import shape_of
 from proofs_numeric.checker.options import Options, require_checkable
+from proofs_numeric.checker.path_replay import Replay
 from proofs_numeric.checker.premises import before_the_draw, finite_estimates, finite_state
-from proofs_numeric.checker.prover_facts import ProverFacts
-from proofs_numeric.checker.slacks import is_evident
+from proofs_numeric.checker.prover_facts import ProverFacts, is_built_in
+from proofs_numeric.checker.slacks import is_evident, requirement_of, slacks
 from proofs_numeric.checker.transition import Transition
 from proofs_numeric.claims.claim import Claim, Statement
 from proofs_numeric.claims.rounds import Rounds
@@ -33,6 +35,7 @@ class Remaining:
 
 class TracedInstance:
     def __init__(self, instance: Instance, algorithm: Exp4, options: Options):
+        self.instance = instance
         self.algorithm, self.options = algorithm.for_instance(require_checkable(instance)), options
         self.rule = self.algorithm.rule(instance.n, instance.k, instance.M)
         self.rounds = rounds = Rounds.of(self.rule, instance)
@@ -43,7 +46,8 @@ class TracedInstance:
                 options.progress("Tracing the rounds", t / rounds.n)
             rounds.after(rounds[1].steps[0])  # A mistake in any part shows here.
             only_losses = len(rounds.first_state) == instance.M
-            rounds.has_finite_states = only_losses and len(self._proved(finite_estimates)) == instance.M
+            if only_losses and self._is_built_in(finite_estimates):
+                rounds.has_finite_states = len(self._proved(finite_estimates)) == instance.M
             if rounds.has_gaps:  # The prover's witness of a tie is the first case, which may then be no case.
                 self._facts = None
         claims = [before_the_draw, finite_estimates, *([] if only_losses else [finite_state])]
@@ -65,19 +69,35 @@ class TracedInstance:
             return Remaining(statements, 1 + max(statement.ordinal for statement in statements))
         _, at_one_case = next(groupby(claim.statements(self.rounds), lambda s: (s.t, s.action, s.indices)))
         first, proved = list(at_one_case), self._proved(claim)
-        # A proved inequality still needs a walk for its least slack, if there can be one.
-        needs_a_walk = claim.slack and "holds" in proved.values() and not self.is_far_too_large
-        skipped = {ordinal for ordinal, how in proved.items() if how == "tie" or not needs_a_walk}
-        statements = [
-            replace(s, is_tie=proved[s.ordinal] == "tie") for s in first if s.ordinal in skipped and claim.slack
-        ]
-        is_partial = not all(statement.is_tie for statement in statements)
+        if not self._is_built_in(claim) and proved and self._fails_in_round_1(claim):
+            proved = {}
+        skipped = {ordinal for ordinal, how in proved.items() if not self._needs_a_walk(claim, how)}
+        statements = [statement for statement in first if statement.ordinal in skipped and claim.slack]
+        is_partial = any(proved[statement.ordinal] != "tie" for statement in statements)
         if len(skipped) < len(first):
             for statement in claim.statements(self.rounds, skipped):
                 self.options.progress(f"Tracing {claim.name}", ((statement.t or 1) - 1) / self.rounds.n)
                 if claim.slack or not is_evident(statement):  # There can be millions of those.
                     statements.append(statement)
-        return Remaining(statements, len(first), is_partial)
+        ties = {ordinal for ordinal, how in proved.items() if how == "tie"}
+        marked = [replace(each, is_tie=True) if each.ordinal in ties else each for each in statements]
+        return Remaining(marked, len(first), is_partial)
+
+    def _needs_a_walk(self, claim: Claim, how: str) -> bool:
+        """An inequality does for its least slack. Users' code does as a check on how the prover has read it."""
+        return not self.is_far_too_large and (not self._is_built_in(claim) or (claim.slack and how != "tie"))
+
+    def _is_built_in(self, claim: Claim) -> bool:
+        return is_built_in(claim, self.algorithm)
+
+    def _fails_in_round_1(self, claim: Claim) -> bool:
+        """The prover's indices are no integers, so a slip such as `m is j` makes it read another function."""
+        replay = Replay(self.rounds.as_written(), (), ROUGH)
+        return any(
+            requirement_of(statement.relation.kind, None).is_broken(replay.value(slack, 1))
+            for statement in takewhile(lambda statement: statement.t == 1, claim.statements(self.rounds))
+            for slack in slacks(statement.relation)
+        )
 
     def _proved(self, claim: Claim) -> Mapping[int, str]:
         return self._facts.of(claim) if self._facts else {}

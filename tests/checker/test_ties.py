@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from made_instances import IDENTITY, dense, reference, towers
 
-from exp4_exact import Exp4, Instance, dot, exp, lecture, log, maximum, sqrt
+from exp4_exact import Exp4, InputError, Instance, dot, exp, lecture, log, maximum, sqrt
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric import check, enclose, history_claim, instance_claim, path_claim, step_claim
 from proofs_numeric.checker.limits import Limits
@@ -89,6 +89,23 @@ def test_the_normal_form_spares_a_large_instance_all_polynomials():
     script = "from made_instances import dense; import proofs_numeric, sys"
     script += "; assert proofs_numeric.check(dense(2, 2, 40)) and 'sympy' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[1], timeout=60)
+
+
+def test_a_claim_that_the_prover_would_misread_is_still_refuted():
+    assert check(dense(6, 3, 3), history_claim(lambda h, m, j: h.Q[m] >= (m is j), slack=False)).verdict == "fails"
+    later = step_claim(lambda r, i: r.X * (r.t - 1) * (i is r.A) == 0, slack=False)
+    assert check(dense(6, 3, 3), later).verdict == "fails"
+
+
+@pytest.mark.parametrize(("k", "M"), [(2, 170), (60, 2)])
+def test_many_experts_or_actions(k, M):
+    assert check(dense(1, k, M), jobs=2)
+
+
+@pytest.mark.parametrize(("k", "M", "size"), [(2, 1001, "M is 1,001"), (1001, 2, "k is 1,001"), (400, 400, "160,000")])
+def test_too_many_are_refused_at_once(k, M, size):
+    with pytest.raises(InputError, match=size):
+        check(Instance([[0] * k], [[1] + [0] * (k - 1)] * M))
 
 
 def test_weights_that_are_written_as_p_and_1_minus_p_sum_to_1():

@@ -69,6 +69,14 @@ class EverPlayed:
         return int(self.has_played)
 
 
+class WarmUp:
+    calls = 0
+
+    def __call__(self, r):
+        self.calls += 1
+        return 1 if self.calls <= 10 else "1/10"
+
+
 def ever_played(make_store, cell_of=lambda store: store):
     """Whether action 0 has been played, kept in entry 0 of something."""
     store = make_store()
@@ -98,6 +106,8 @@ REMEMBERING = {
     "such a flag in an array": summed(lambda: ever_played(lambda: np.zeros(1, bool))),
     "such a flag in a deque": summed(lambda: ever_played(lambda: deque([False]))),
     "such a flag, nested": summed(lambda: ever_played(lambda: SimpleNamespace(a={1: ([False],)}), lambda s: s.a[1][0])),
+    "a running maximum of the action": summed(lambda: running(0, lambda best, r: max(best, r.A))),
+    "a counter that matters only late": summed(lambda: WarmUp()),
     "a counter": summed(lambda: running(0, lambda total, r: total + 1)),
     "a cache of a round's reward": summed(lambda: the_first(lambda r: r.X)),
     "a cache of a path's sum": instance_claim(lambda g: g.expect(FIRST_SUM) <= 0),
@@ -149,6 +159,11 @@ def test_an_algorithm_that_remembers_is_refused(name, use):
     }
     with pytest.raises(FormulaError, match=r"test_memory\.py, line \d+: .*that round alone.*memory="):
         uses[use]()
+
+
+def test_a_rate_that_counts_its_calls_is_refused_however_late_that_shows():
+    with pytest.raises(FormulaError, match="that round alone"):
+        check(INSTANCE, "unbiased", algorithm=Exp4(WarmUp()))
 
 
 def test_a_built_in_function_gets_no_exemption():
