@@ -180,7 +180,9 @@ class LogAudit:
             replay = rule.replay
             lasts = replay.summary.rounds > held.summary.rounds + CONFIRMING_ROUNDS * replay.is_mismatch
             is_tested = (
-                replay.summary.moves > len(rule.member.terms) if rule.member["eta"] else self._has_lessons(replay)
+                replay.summary.moves * (log.shape.M - 1) > len(rule.member.terms)
+                if rule.member["eta"]
+                else self._has_lessons(replay)
             )
             if lasts and is_tested:
                 return rule
@@ -257,7 +259,7 @@ class LogAudit:
             yield f"Before round {self.findings[-1].round:,} it follows {rule}. That is, {rule.rule}."
         elif search and self.findings and not self.instead:
             yield "It matches no variant, and no rule was found that explains the whole log."
-            if held.summary.moves >= CONFIRMING_ROUNDS:
+            if held.summary.moves >= CONFIRMING_ROUNDS and held.model.is_pinned("eta"):
                 yield f"It follows the stated algorithm before round {self.findings[0].round:,}."
             elif search.nearest:
                 yield from search.nearest.sentences(formulas(search.nearest.member, self.log))

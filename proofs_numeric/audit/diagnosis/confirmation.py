@@ -34,9 +34,9 @@ def confirmed_rule(
     search: RuleSearch, log: Log, stated: StatedAlgorithm, held: LogReplay, candidates: CandidateModels
 ) -> ConfirmedRule | None:
     """The rule that lasts longest. Each time one fails, the search goes on to the rounds where it did."""
-    best, rounds = None, max(ENOUGH_ROUNDS, held.summary.rounds + PAST_A_MISFIT)
+    best, member = None, search.explaining(max(ENOUGH_ROUNDS, held.summary.rounds + PAST_A_MISFIT))
     for _ in range(MOST_ATTEMPTS):
-        if not (member := search.explaining(rounds)):
+        if not member:
             break
         source = PythonRule(member, log.shape.k, log.shape.M, stated.n or log.rounds)
         defined: dict[str, Any] = {}
@@ -50,7 +50,7 @@ def confirmed_rule(
             best = ConfirmedRule(member, meant, written, replay)
         if not replay.is_mismatch:
             break
-        rounds = replay.summary.rounds + PAST_A_MISFIT
+        member = search.explaining(replay.summary.rounds + PAST_A_MISFIT) or search.more_exact(replay.summary.rounds)
     return best
 
 

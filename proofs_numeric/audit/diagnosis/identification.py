@@ -26,6 +26,9 @@ PAST_A_MISFIT = 24
 MOST_TIMINGS = 4
 ENOUGH_BATCHES, OPENING_BATCHES = 12, 3
 USUAL_ETA = 0.1
+NEARLY_AS_WELL, MOST_STRICTNESS = 2.5, 30
+BETTER = 2
+GREATEST_ETA = 2  # A greater one is more likely an artefact of the search than a source of noise.
 FLOAT32_MISFIT = 1e-5  # A rule that is this near is likely right, and has run in part in float32.
 NEAREST_DIGITS = 3
 
@@ -59,6 +62,7 @@ class RuleSearch:
         self._rounding, self._timing = rounding, timing
         self._budget = WorkBudget(SEARCH_WORK, progress)
         self._exact: Fit | None = None
+        self._timings: list[Timing] = []  # Those that are nearly as likely as the one found.
         self._rounds = 0  # That `_exact` explains.
         self.nearest: NearestRule | None = None
         self.relative_radii: dict[str, float] = {}  # How well the log pins the terms of the member found last.
@@ -77,20 +81,39 @@ class RuleSearch:
                 rounds = max(rounds, ENOUGH_BATCHES * self._exact.member.timing.batch)
             while self._exact and self._rounds < min(rounds, len(self._block)) and self._extend(self._exact, rounds):
                 pass
-        if not self._exact or self._rounds == before:
+        return self._finished(self._exact) if self._exact and self._rounds > before else None
+
+    def more_exact(self, failed_round: int) -> FamilyMember | None:
+        """A member that explains the rounds up to this one far better, where the noise hid the last one's fault."""
+        if not self._exact or failed_round > self._rounds:
             return None
-        regression = self._regression(self._rounds, self._exact.member, WorkBudget(FINISHING_WORK))
-        found = []
+        member, self._rounds = self._exact.member, min(self._rounds, max(failed_round, OPENING_ROUNDS) + PAST_A_MISFIT)
         with suppress(OutOfWork):
-            self._exact = pruned(regression, regression.fitted(self._exact.member))
-            member = self._exact.member
-            radii = regression.radii(member) if member.free else {}
-            self.relative_radii = {name: min(2 * r / abs(member[name]), 1) for name, r in radii.items() if member[name]}
-            found.append(with_short_numbers(regression, self._exact))
-            for fit in map(regression.fitted, look_alikes(self._exact.member)):
-                if fit.is_exact:
-                    found.append(with_short_numbers(regression, pruned(regression, fit)))
-        return min(found, key=written_length, default=None)
+            regression = self._regression(self._rounds, member, self._budget, MOST_STRICTNESS)
+            start = regression.fitted(member)
+            if (fit := grown(regression, start, self._timings)).cost < start.cost / BETTER:
+                return self._finished(self._regression(self._rounds, member, self._budget).measured(fit.member))
+        return None
+
+    def _finished(self, exact: Fit) -> FamilyMember | None:
+        """The shortest member that fits nearly as well as the best. The best shows how much noise there really is."""
+        budget, found = WorkBudget(FINISHING_WORK), []
+        with suppress(OutOfWork):
+            regression = self._regression(self._rounds, exact.member, budget)
+            fits = [regression.fitted(member) for member in (exact.member, *look_alikes(exact.member))]
+            self._exact = best = min(fits, key=lambda fit: fit.worst)
+            strictness = max(1 / max(NEARLY_AS_WELL * best.worst, 1 / MOST_STRICTNESS), 1)
+            regression = self._regression(self._rounds, exact.member, budget, strictness)
+            for fit in sorted(fits, key=lambda fit: fit.worst):
+                if fit.worst * strictness <= 1:
+                    fit = pruned(regression, regression.measured(fit.member))
+                    radii = regression.radii(fit.member) if fit.member.free else {}
+                    found.append((with_short_numbers(regression, fit), fit, radii))
+        if not found:
+            return None
+        member, self._exact, radii = min(found, key=lambda each: written_length(each[0]))
+        self.relative_radii = {name: min(2 * r / abs(member[name]), 1) for name, r in radii.items() if member[name]}
+        return member
 
     def _open(self) -> None:
         usual = FamilyMember({"eta": USUAL_ETA})
@@ -108,7 +131,7 @@ class RuleSearch:
         for start, timings in self._starts(regression, member, still):
             fit = grown(regression, start, timings)
             if fit.is_exact:
-                self._exact, self._rounds = fit, len(regression.block)
+                self._exact, self._rounds, self._timings = fit, len(regression.block), timings
                 return
             if fit.cost < least_cost:
                 rounded = {
@@ -148,10 +171,12 @@ class RuleSearch:
         if not (fit := regression.fitted(exact.member)).is_exact:
             rounds = min(max(regression.measured(exact.member).exact_rounds, self._rounds) + PAST_A_MISFIT, rounds)
             regression = self._regression(rounds, exact.member, self._budget)
-            fit = grown(regression, regression.measured(exact.member))
+            fit = grown(regression, regression.measured(exact.member), self._timings)
         if fit.is_exact:
             self._exact, self._rounds = fit, rounds
         return fit.is_exact
 
-    def _regression(self, rounds: int, member: FamilyMember, budget: WorkBudget) -> Regression:
-        return Regression(self._block[:rounds], self._k, self._rounding, abs(member["eta"]), budget)
+    def _regression(self, rounds: int, member: FamilyMember, budget: WorkBudget, strictness: float = 1) -> Regression:
+        return Regression(
+            self._block[:rounds], self._k, self._rounding, min(abs(member["eta"]), GREATEST_ETA), budget, strictness
+        )

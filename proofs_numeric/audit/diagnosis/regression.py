@@ -56,9 +56,13 @@ class Fit:
         return float(np.mean(self.errors**2))
 
     @property
+    def worst(self) -> float:
+        return float(abs(self.errors).max())
+
+    @property
     def is_exact(self) -> bool:
         """Whether rounding and printing explain what error is left."""
-        return bool(abs(self.errors).max() <= 1)
+        return self.worst <= 1
 
     @property
     def exact_rounds(self) -> int:
@@ -66,9 +70,14 @@ class Fit:
 
 
 class Regression:
-    """`eta` is about the size of the code's learning rate, on which the noise of its rounding depends."""
+    """`eta` is about the size of the code's learning rate, on which the noise of its rounding depends.
 
-    def __init__(self, block: RoundBlock, k: int, rounding: Rounding, eta: float, budget: WorkBudget):
+    The noise is taken to be `strictness` times less than its estimate, which errs on the large side.
+    """
+
+    def __init__(
+        self, block: RoundBlock, k: int, rounding: Rounding, eta: float, budget: WorkBudget, strictness: float = 1
+    ):
         self.block, self.k, self.M = block, k, len(block.logged) - k
         self._rounding, self._eta, self._budget = rounding, eta, budget
         self._is_logged = np.isfinite(block.slack)
@@ -76,7 +85,8 @@ class Regression:
         self._entries = np.flatnonzero(self._is_logged.any(1))
         self._pad = np.where(self._is_logged, block.slack + SMALLEST_SHOWN, 1)[self._entries]
         self._logged = block.logged[self._entries] + self._pad
-        self._weights = self._is_logged[self._entries] / self._noise
+        self._weights = strictness * self._is_logged[self._entries] / self._noise
+        self._strictness = strictness
         self._replays: dict[Timing, FloatReplay] = {}
 
     def replay(self, timing: Timing) -> FloatReplay:
@@ -122,7 +132,7 @@ class Regression:
         return dict(zip(member.free, np.where(radii > 0, radii, np.inf).tolist(), strict=True))
 
     def worst_relative_error(self, fit: Fit) -> float:
-        return float(abs(np.expm1(fit.errors * self._noise)).max())
+        return float(abs(np.expm1(fit.errors * self._noise / self._strictness)).max())
 
     def _linearised(self, member: FamilyMember, values: Array) -> tuple[Array, Array]:
         nudges = NUDGE * np.maximum(abs(values), [term_named(name).scale for name in member.free])
@@ -132,7 +142,7 @@ class Regression:
 
     def _errors(self, member: FamilyMember, values: Array) -> Array:
         replay = self.replay(member.timing)
-        entries = len(values) * (self.k + self.M) * ENTRY_WORK
+        entries = len(values) * (self.k + self.M + self.k * self.M * ("bonus" in member) / 2) * ENTRY_WORK
         self._budget.spend(CALL_WORK + len(self.block) * (entries + ROUND_WORK * replay.steps_by_round(member)))
         ratios = (replay.probabilities(member, values)[:, self._entries] + self._pad) / self._logged
         errors: Array = np.fmax(np.fmin(np.log(ratios), WORST_ERROR), -WORST_ERROR) * self._weights
@@ -145,11 +155,11 @@ class Regression:
         propensity = block.played(block.bounds)
         printing = np.ptp(propensity, axis=0) / propensity[1] + np.ptp(block.reward, axis=0)
         if block.advice is not None:
-            printing += np.ptp(block.played(block.advice), axis=0).max(0)
+            printing += np.ptp(block.played(block.advice), axis=0).mean(0)
         sizes = self._eta / propensity[1]
         rounding = (unit * (ROUNDINGS + ROUNDINGS * sizes + self._eta * block.t)).cumsum()
         printed = np.sqrt(np.append(0, (sizes * printing)[:-1] ** 2).cumsum())
-        advice = 0 if block.advice is None else np.ptp(block.advice, axis=0).max((0, 1))
+        advice = 0 if block.advice is None else np.ptp(block.advice, axis=0).mean((0, 1))
         noise: Array = (2 * self._pad + advice) / self._logged + rounding + 2 * printed + ROUNDINGS * unit
         return noise
 

@@ -20,6 +20,8 @@ WORTHWHILE = 0.7  # A change must leave at most this share of the squared error.
 QUANTILES = (0, 0.3)  # A floor or a clip has no slope until it bites, so it starts at these among the values seen.
 RARE_TERMS, HANDICAP = ("linear", "least_weight", "eta_offset", "gamma_offset", "share_power"), 3
 CAPPED_ROUNDS = (3, 12)  # Guesses at how long a schedule stays at its cap.
+LARGE_DIVISOR = 0.08  # A floor under the divisor that is as high may stand for no division at all.
+FIRST_FALLING_GAMMAS = (0.5, 1.5)
 JUST_PAST = 1.05
 LEAST_WEIGHT = 1e-12
 DIVISOR_TERMS = ("padding", "padding_power", "least_divisor", "clip", "linear", "constant")
@@ -79,8 +81,8 @@ def look_alikes(member: FamilyMember) -> Iterator[FamilyMember]:
         }
         for swapped in _added(member.without(*FORGETTING, "share_power"), **others):
             yield replace(swapped, rate_per_round=member.rate_per_round or member.stores_weights)
-    if "least_divisor" in member:
-        unweighted = member.without("least_divisor").with_terms({"eta": member["eta"] / member["least_divisor"]})
+    if (least := max(member["least_divisor"], member["padding"])) > LARGE_DIVISOR:
+        unweighted = member.without(*DIVISOR_TERMS).with_terms({"eta": member["eta"] / least})
         yield replace(unweighted, divisor="none")
 
 
@@ -182,9 +184,10 @@ def _schedules(regression: Regression, member: FamilyMember) -> Iterator[FamilyM
             yield replace(member, counts_disagreement=not member.counts_disagreement)
     yield from (member.with_terms(terms) for name, terms in falling.items() if name != "eta")
     if member["gamma"] < FIRST_GAMMA:
-        yield member.with_terms({"gamma": float(HALF), "gamma_power": HALF})
+        yield from (member.with_terms({"gamma": first, "gamma_power": HALF}) for first in FIRST_FALLING_GAMMAS)
     powers = [name for name in member.terms if name.endswith("_power")]
-    yield from (member.with_terms({name: member[name]}) for name in powers if name not in member.free)
+    for name in (name for name in powers if name not in member.free or name.replace("power", "offset") in member):
+        yield member.without(name.replace("power", "offset")).with_terms({name: member[name]})
     for name in ("eta", "gamma"):
         if f"{name}_power" in member:
             yield from _added(member, **{f"{name}_offset": 0.0})

@@ -25,7 +25,9 @@ from proofs_numeric.audit.replay.state_map import StateMap
 
 TUBE_MARGIN, THINNEST_TUBE = 2, 1e-11
 MOST_PASSES = 3
-TOO_WIDE = 0.02  # A relative radius at which the bounds on the Jacobian are no longer of use.
+SPREADING = 0.02  # The first guess at how much error one deficit may pass to another.
+MOST_OVERGROWTH = 0.7  # A replay ends once the Jacobian's own vagueness has about doubled the radius.
+TOO_WIDE = 3  # A radius in a log weight, or one relative to any other coordinate, that is of no use.
 LOST = 1e100  # A radius that stands for ∞, and can be multiplied by 0.
 ROUNDS_LOST = 128  # With no useful bounds to start from, so many rounds go by before the next try.
 
@@ -60,11 +62,7 @@ class LinearisedReplay(ReplayedRounds):
         if narrowing and self._is_narrowable and self._needs_narrowing:
             narrowed = self._narrowed(Narrowing(start.gaps, self.steps, np.ones(len(block))))
             self._look_ahead(np.fmin(self.gaps, narrowed))
-        spread = np.ptp(self.forecast[:, model.rule.k :], axis=0).max(0)
-        is_lost = ~(radii[:, at[1:]] < LOST).all(0)
-        kept = first(is_lost) or (1 if (radii[:, 0] < TOO_WIDE).all() else ROUNDS_LOST)
-        if self._is_narrowable and spread[0] < TOO_WIDE:
-            kept = min(kept, first(radii[:M, at[1:]].min(0) > TOO_WIDE) + 1)
+        kept = first(at[1:] > self._sharp_updates) or (1 if radii[:, 0].max() < TOO_WIDE else ROUNDS_LOST)
         fits = self._fits()
         self.done = min(fits, kept)
         self.is_faulty = self.done == fits < len(block)
@@ -116,7 +114,7 @@ class LinearisedReplay(ReplayedRounds):
 
         # The first guess is that errors add up, and spread among the deficits.
         radii = np.concatenate([radius[:, None], defects], 1).cumsum(1)
-        radii[:M] += np.minimum(radii[:M].max(0), TOO_WIDE)
+        radii[:M] += np.minimum(radii[:M].max(0), SPREADING)
         for _ in range(MOST_PASSES):
             tube = (
                 TUBE_MARGIN * np.minimum(radii, np.maximum(radius[:, None], 1 + abs(centres)))[:, :-1] + THINNEST_TUBE
@@ -124,7 +122,9 @@ class LinearisedReplay(ReplayedRounds):
             middle, error = self._jacobian(np.stack([centres[:, :-1] - tube, centres[:, :-1] + tube]))
             radii = _radii(radius, abs(middle) + error, defects)
             valid = first((radii[:, :-1] > tube).any(0))
-            if 2 * valid >= count or not (radii[:, valid] < TOO_WIDE * (1 + abs(centres[:, valid]))).all():
+            overgrowth = (np.einsum("mju,ju->mu", error, radii[:, :-1]) / radii[:, 1:]).max(0).cumsum()
+            self._sharp_updates = min(valid, max(first(~(overgrowth < MOST_OVERGROWTH)), 1))
+            if self._sharp_updates < valid or 2 * valid >= count:
                 break
         radii[:, valid + 1 :] = LOST
         # A shift of all the deficits changes nothing, so the moves may be taken before the centre is shifted.
@@ -155,9 +155,20 @@ class LinearisedReplay(ReplayedRounds):
         for state_map, which, coefficients in self._groups:
             bounds[..., which] = state_map.jacobian(tube[..., which], coefficients)
         lo, hi = np.clip(bounds, -LOST, LOST)
+        if not (self.model.formulas.ignores_shift and self.model.rule.stores_weights and count):
+            return (lo + hi) / 2, (hi - lo) / 2
+        # A shift of all the deficits shifts all the next ones alike, so each row has one and the same sum. That
+        # gives the diagonal from the rest of its row, which is small and well bounded.
+        diagonal, total = np.diag_indices(M), np.empty((2, count))
+        for state_map, which, coefficients in self._groups:
+            total[:, which] = state_map.row_sum(M, tube[..., which[:1]], coefficients[..., :1])
+        lo_rest, hi_rest = (end[:M, :M].sum(1) - end[diagonal] for end in (lo, hi))
+        width = hi[diagonal] - lo[diagonal]
+        is_usable = (width < TOO_WIDE) & (hi_rest - lo_rest + total[1] - total[0] < width)
+        lo[diagonal] = np.where(is_usable, total[0] - hi_rest, lo[diagonal])
+        hi[diagonal] = np.where(is_usable, total[1] - lo_rest, hi[diagonal])
         middle = (lo + hi) / 2
-        if self.model.formulas.ignores_shift and self.model.rule.stores_weights:
-            middle[:M] -= middle[:M].min(0)
+        middle[:M] -= middle[:M].min(0)
         return middle, (hi - lo) / 2
 
     def _stored_size(self) -> Array:

@@ -6,7 +6,7 @@ from functools import reduce
 from operator import and_
 
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.graph import GRAPH, all_substituted
+from exp4_exact.arithmetic.graph import GRAPH, ONE, all_substituted
 from exp4_exact.arithmetic.node import Node, ordered
 
 
@@ -28,6 +28,36 @@ def remainders(weights: Sequence[Node], own_terms: Sequence[Node]) -> list[Node]
         terms.remove(own)
         found.append(GRAPH.sum(terms))
     return found
+
+
+def with_normaliser_outside(weights: Sequence[Node], Q: Sequence[Node]) -> list[Node]:
+    """The same weights, with the 1/Σw that is in each Q moved out of their sums: a/Σw + b becomes (a + b Σw)/Σw.
+
+    It is then a factor that they share. Inside, its error would count once for each weight, and not cancel.
+    """
+    shared = [node for node in Q[0].args if node.op == "reciprocal" and all(node in each.args for each in Q)]
+    if not shared:
+        return list(weights)
+    normaliser, total = shared[0], shared[0].args[0]
+    found = {normaliser: (ONE, 1)}  # Each node, as another node times a power of the normaliser.
+
+    def whole(node: Node) -> Node:
+        rest, power = found[node]
+        return GRAPH.product([rest, *[normaliser] * power])
+
+    for node in ordered(weights, lambda node: node.is_constant or node is normaliser):
+        if node.is_constant or not node.args or node is normaliser:
+            found.setdefault(node, (node, 0))
+            continue
+        operation, parts = GRAPH.operation(node), [found[arg] for arg in node.args]
+        if node.op == "mul":
+            found[node] = operation(*(rest for rest, _ in parts)), sum(power for _, power in parts)
+        elif node.op in ("add", "sub", "min", "max"):
+            most = max(power for _, power in parts)
+            found[node] = operation(*(GRAPH.product([rest, *[total] * (most - power)]) for rest, power in parts)), most
+        else:
+            found[node] = operation(*map(whole, node.args)), 0
+    return [whole(weight) for weight in weights]
 
 
 def _terms(node: Node) -> list[Node]:

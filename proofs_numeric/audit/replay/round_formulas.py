@@ -26,7 +26,7 @@ from exp4_exact.stages import Round, Setting
 from exp4_exact.state import State
 from proofs_numeric.audit.logs.round_block import Array, Bounds, LogShape
 from proofs_numeric.audit.replay.bounds_formula import BoundsFormula, names_in, unknown
-from proofs_numeric.audit.replay.log_weights import log_terms, remainders
+from proofs_numeric.audit.replay.log_weights import log_terms, remainders, with_normaliser_outside
 from proofs_numeric.audit.replay.state_map import StateMap, StateMaps
 
 T, ETA = unknown("t", sign=signs.POSITIVE), unknown("eta", sign=signs.POSITIVE)
@@ -212,6 +212,8 @@ class RoundFormulas:
         M, nodes = self.rule.M, [entry.node for entry in state.numbers()]
         if state.weights is None:
             return nodes
+        if up_to_scale:
+            nodes[M : 2 * M] = with_normaliser_outside(nodes[M : 2 * M], [entry.node for entry in self._before.Q])
         deficits = [GRAPH.neg(GRAPH.sum(terms)) for terms in log_terms(nodes[M : 2 * M], up_to_scale=up_to_scale)]
         others = nodes[:M] + nodes[2 * M :]
         return deficits + [others[j] for j in self._others_kept]

@@ -16,6 +16,8 @@ from proofs_numeric.audit.logs.round_block import Array, Bounds
 from proofs_numeric.audit.replay.bounds_formula import BoundsFormula
 from proofs_numeric.audit.replay.derivatives import Gradients, SingleFloats, Sloped
 
+SHARP_SUM = 1e-12
+
 
 class StateMap:
     """The next coordinates, from the present ones and an update's *coefficients*."""
@@ -24,6 +26,7 @@ class StateMap:
         self._coefficients, self._graph = coefficients, ([*coordinates, *coefficients], outputs)
         self.in_floats = Program(*self._graph, SingleFloats())
         self._arithmetic = Gradients()
+        self._row_sum: Bounds | None = None
 
     def bounds(self, coordinates: Bounds, coefficients: Bounds) -> Bounds:
         return self._stacked([each.value for each in self._evaluated(coordinates, coefficients, None)], coordinates)
@@ -34,6 +37,16 @@ class StateMap:
         outputs = self._evaluated(coordinates, coefficients, np.eye(size)[..., None])
         zero = Batch(np.float64(0), np.float64(0))
         return self._stacked([each.gradient or zero for each in outputs], np.empty((2, size, size, count)))
+
+    def row_sum(self, M: int, coordinates: Bounds, coefficients: Bounds) -> Bounds:
+        """How far the next deficits shift when all the present ones shift by 1.
+
+        For a rule that ignores scale it is a degree of homogeneity, the same at every point. These give one point.
+        """
+        if self._row_sum is None or not np.ptp(self._row_sum) < SHARP_SUM:
+            point = (bounds.mean(0, keepdims=True).repeat(2, 0) for bounds in (coordinates, coefficients))
+            self._row_sum = self.jacobian(*point)[:, 0, :M].sum(1)
+        return self._row_sum
 
     @cached_property
     def _program(self) -> Program[Sloped]:
