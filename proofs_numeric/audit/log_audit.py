@@ -96,7 +96,8 @@ class LogAudit:
         self._hold(self._candidates.best(stated))
         if self._may_never_learn():
             self._try_usual_rate()
-        if self.held.is_mismatch and log.short_inputs and not self.follows_another:
+        is_explained = self.follows_another or (not self._search and self.held.summary.moves >= CONFIRMING_ROUNDS)
+        if self.held.is_mismatch and log.short_inputs and not is_explained:
             log.are_inputs_rounded = True
             if lenient := self._far_better(self._candidates):
                 self._hold(lenient)

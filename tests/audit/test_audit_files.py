@@ -1,6 +1,8 @@
 """Logs as people save them, logs that are malformed, and the command's output."""
 
+import gzip
 import json
+import re
 import time
 import tracemalloc
 
@@ -242,3 +244,122 @@ def test_the_page_plots_the_error_and_keeps_text_as_text(cli, log, tmp_path):
     assert "&lt;script&gt;alert" in html
     assert html.count("<polyline") == 2
     assert cli("audit", path, "-o", path).code == 2
+
+
+def test_gzip_and_parquet_are_known_by_their_content(log, tmp_path):
+    pd.DataFrame(BAD).to_parquet(tmp_path / "table")
+    for path in (log(gzip.compress(wide(BAD).to_csv().encode())), tmp_path / "table"):
+        assert audit_log(path, Exp4(0.1)).first_fault.round == 31
+    with pytest.raises(InputError, match="the Parquet file is damaged"):
+        audit_log(log((tmp_path / "table").read_bytes()[:-20]))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lines(GOOD)[:-9],
+        wide(GOOD).to_csv()[:-9],
+        wide(GOOD).to_csv()[:-60],
+        cells(GOOD, np.array).to_csv()[:-9],
+        gzip.compress(lines(GOOD).encode())[:-60],
+    ],
+    ids=["json", "csv, in a number", "csv, cells short", "csv, in a list", "gzip"],
+)
+def test_a_record_that_a_crash_cut_off_is_left_out(content, log):
+    report = audit_log(log(content), Exp4(0.1))
+    assert (report.verdict, report.rounds) == ("consistent", 39)
+    assert "middle of a record" in report.notes[0]
+
+
+ARMS = ["red", "green", "blue"]
+EXP3 = logged(Bandit, 40, advice="exp3")
+
+
+def by_arm(values):
+    return dict(zip(ARMS, values, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("records", "fields", "options"),
+    [
+        (EXP3, lambda r: {"p": by_arm(r["p"])}, {}),
+        (EXP3, lambda r: {f"p_{arm}": p for arm, p in by_arm(r["p"]).items()}, {}),
+        (EXP3, lambda r: {"propensity": r["p"][r["action"]]}, {}),
+        (EXP3, lambda r: {"p": r["p"]}, {"arms": ARMS}),
+        (GOOD, lambda r: {"p": dict(sorted(by_arm(r["p"]).items())), "advice": [*map(by_arm, r["advice"])]}, {}),
+    ],
+    ids=["object", "columns", "propensity", "list", "advice"],
+)
+@pytest.mark.parametrize("form", [lines, lambda rs: pd.DataFrame(rs).to_csv()], ids=["json", "csv"])
+def test_named_arms(records, fields, options, form, log):
+    named = [{"action": ARMS[r["action"]], "reward": r["reward"]} | fields(r) for r in records]
+    assert audit_log(log(form(named)), Exp4(0.1), **options).verdict == "consistent"
+
+
+def test_a_report_uses_the_logs_own_words_and_lines(cli, log):
+    stars = [
+        {"user": 7, "choice": r["action"], "stars": 1 + 4 * r["reward"], "p": r["p"], "advice": r["advice"]}
+        for r in BAD
+    ]
+    words = "--column", "action=choice", "--column", "reward=stars", "--rewards", "1..5"
+    found = cli("audit", log("Monday\n" + pd.DataFrame(stars).to_csv(index=False)), "--eta", 0.1, "--json", *words).json
+    assert [found["first_fault"][key] for key in ("round", "update_round", "line")] == [31, 30, 33]
+    assert "(1 − (stars − 1)/4) / p[choice]" in found["first_fault"]["cure"]
+    assert found["ignored_columns"] == ["user"]
+
+
+@pytest.mark.parametrize(
+    ("change", "option"),
+    [
+        (lambda r: {"choice": r["action"], "reward": r["reward"], "p": r["p"]}, "--column action=NAME"),
+        (lambda r: r | {"reward": 1 + r["reward"]}, "--rewards"),
+        (lambda r: r | {"reward": None}, "--skip-missing"),
+        (lambda r: r | {"action": ARMS[r["action"]]}, "--arms"),
+        (lambda r: r | {"round": 1}, "--group"),
+    ],
+)
+def test_a_refusal_names_the_option_that_would_read_the_log(change, option):
+    with pytest.raises(InputError, match=option):
+        audit_log(map(change, EXP3))
+
+
+def test_each_run_in_a_file_is_audited_by_itself(cli, log):
+    both = [
+        record | {"run": run} for pair in zip(GOOD, BAD, strict=True) for run, record in zip("ab", pair, strict=True)
+    ]
+    outcome = cli("audit", log(lines(both)), "--eta", 0.1, "--group", "run", "--json")
+    verdicts = {name: run["verdict"] for name, run in outcome.json["runs"].items()}
+    assert (outcome.code, verdicts) == (1, {"a": "consistent", "b": "inconsistent"})
+    assert (outcome.json["first_fault"]["round"], outcome.json["first_fault"]["line"]) == (31, 62)
+
+
+def test_rewards_that_come_out_of_order_or_never():
+    random, sums, due, records = np.random.default_rng(0), np.zeros(3), {}, []
+    for t in range(1, 2200):  # Some wait across the end of a block.
+        P = np.exp(0.01 * sums) / np.exp(0.01 * sums).sum()
+        action, reward, wait = random.choice(3, p=P), random.random(), random.integers(12)
+        is_lost = wait > 9
+        records.append({"action": action, "reward": None if is_lost else reward, "p": P})
+        records[-1]["applied"] = None if is_lost else t + wait
+        due.setdefault(records[-1]["applied"], []).append((action, (1 - reward) / P[action]))
+        for arm, loss in due.pop(t, ()):
+            sums[arm] -= loss
+    assert audit_log(records, Exp4(0.01)).verdict == "consistent"
+    late = next(record for record in records[2100:] if record["applied"])
+    late["applied"] += 1
+    assert audit_log(records, Exp4(0.01)).first_fault.round == late["applied"]
+
+
+def test_the_page_marks_each_finding_at_its_round(cli, log, tmp_path):
+    kind = made(DoubledFrom, start=150, draw=lambda self: int(self.P.argmax()))
+    found = cli("audit", log(lines(logged(kind, 200))), "--eta", 0.1, "--json", "-o", tmp_path / "report.html").json
+    assert [each["kind"] for each in found["findings"]] == ["wrong sampler", "wrong update"]
+    marks = re.findall(r'<text x="([\d.]+)%" dx="-?6"[^>]*>([a-z ]+)<', (tmp_path / "report.html").read_text())
+    assert {label: round(float(x) / 100 * 151 * 1.02) for x, label in marks} == {
+        each["kind"]: each["round"] for each in found["findings"]
+    }
+
+
+def test_a_longer_log_hides_less_bias_in_the_sampler():
+    short, long = (audit_log(logged(Bandit, n), Exp4(0.1)).sampler_bias for n in (100, 1600))
+    assert 0.07 < long < 0.1 < 0.28 < short

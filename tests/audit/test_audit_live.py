@@ -166,3 +166,46 @@ def test_the_exp4_package_matches_no_variant():
     report = audit_live(runpy.run_path(str(EXAMPLES / "audit_exp4_package.py"))["Exp4Package"])
     assert (report.verdict, report.matches_instead) == ("inconsistent", None)
     assert "matches no variant" in repr(report)
+
+
+class Remembers(Bandit):
+    """It is told whose reward it gets, and has kept that round's advice and P."""
+
+    def probabilities(self, advice):
+        self.drawn = [*getattr(self, "drawn", ()), (advice, super().probabilities(advice))]
+        return self.P
+
+    def update(self, action, reward, round):
+        advice, P = self.drawn[round - 1]
+        self.state = self.state + advice[:, action] * (1 - reward) / self.stored(P)[action]
+
+    def stored(self, P):
+        return P
+
+
+class HoldsBack(Remembers):
+    def update(self, action, reward):
+        self.waiting = [*getattr(self, "waiting", ()), (action, reward, len(self.drawn))]
+        if len(self.waiting) > 2:
+            super().update(*self.waiting.pop(0))
+
+
+@pytest.mark.parametrize(
+    ("kind", "delay", "found"),
+    [
+        (Remembers, 0, []),
+        (Remembers, 2, []),
+        (HoldsBack, 2, []),
+        (Bandit, 2, ["stale propensity"]),
+        (made(Remembers, stored=lambda self, P: self.P), 0, ["stale propensity"]),
+    ],
+)
+def test_late_rewards(kind, delay, found):
+    report = audit_live(kind, Exp4(0.1), n=60, k=3, M=2, delay=delay)
+    assert ([finding.kind for finding in report.findings], report.doubt) == (found, None)
+
+
+def test_a_finding_is_plotted_on_the_run_that_shows_it():
+    finding = audit_live(bandits.LostWeight, Exp4(1), n=3000, k=2, M=2).first_fault
+    assert finding.series[-1].round == finding.round
+    assert finding.series[-1].error >= finding.series[-1].allowance

@@ -9,8 +9,7 @@ from operator import add
 import numpy as np
 
 from exp4_exact import InputError
-from exp4_exact.progress import silent
-from proofs_numeric.audit.diagnosis.identification import RuleSearch
+from proofs_numeric.audit.diagnosis.identification import likely_start
 from proofs_numeric.audit.diagnosis.parameter_fit import fitted
 from proofs_numeric.audit.diagnosis.rule_family import FamilyMember
 from proofs_numeric.audit.logs.log_reader import Log
@@ -91,10 +90,9 @@ class CandidateModels:
         return stated.n
 
     def _guessed_start(self, model: Model) -> FamilyMember:
-        """The search for a rule is better at finding its way from afar than the fit is."""
-        opening = sound_rounds(next(model.timed([self._log.head()]))).take(slice(None))
-        search = RuleSearch(opening, model.rule.k, self.roundings[-1], model.timing, silent)
-        return search.explaining(1) or (search.nearest.member if search.nearest else FamilyMember())
+        """The regression finds its way from afar better than the fit does, and need only come near."""
+        opening = sound_rounds(next(model.timed([self._log.head()])))
+        return likely_start(opening.take(slice(None)), model.rule.k, model.rounding, model.timing)
 
     @staticmethod
     def _with_start(model: Model, guess: FamilyMember) -> Model:

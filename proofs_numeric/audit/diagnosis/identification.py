@@ -11,7 +11,7 @@ from exp4_exact.progress import Progress
 from proofs_numeric.audit.diagnosis.regression import Fit, OutOfWork, Regression, WorkBudget
 from proofs_numeric.audit.diagnosis.rule_family import TERMS, FamilyMember
 from proofs_numeric.audit.diagnosis.short_numbers import with_short_numbers, written_length
-from proofs_numeric.audit.diagnosis.stepwise_search import grown, look_alikes, pruned, simplest_members
+from proofs_numeric.audit.diagnosis.stepwise_search import grown, look_alikes, pruned, simplest_members, start_terms
 from proofs_numeric.audit.diagnosis.timing_search import LONGEST_STILL, before_learning, likely_timings
 from proofs_numeric.audit.logs.round_block import RoundBlock
 from proofs_numeric.audit.logs.timing import Timing
@@ -19,6 +19,7 @@ from proofs_numeric.audit.replay.allowance import Rounding
 
 SEARCH_WORK, FINISHING_WORK = 2.5e6, 1.5e6
 OPENING_ROUNDS = 32  # The search starts on so many rounds of learning, and on more if each shows little.
+START_ROUNDS = 6
 NUMBERS_PER_EXPERT = 6
 ENOUGH_ROUNDS = 256  # A rule that explains so many is worth a replay on intervals.
 GROWTH = 4
@@ -49,6 +50,15 @@ class NearestRule:
             yield "Its first probabilities are unexplained already, so the mixing, the advice or the logging departs."
         rule = "; ".join(parts.values())
         yield f"The nearest rule is off by a relative {self.error:.1g} in the first {self.rounds:,} rounds: {rule}."
+
+
+def likely_start(block: RoundBlock, k: int, rounding: Rounding, timing: Timing) -> FamilyMember:
+    """A simple member whose first weights are about those that these rounds start from."""
+    M, budget = len(block.logged) - k, WorkBudget(np.inf)
+    shown = Regression(block[:1], k, rounding, USUAL_ETA, budget).numbers_per_round
+    regression = Regression(block[: START_ROUNDS + 2 * M // shown], k, rounding, USUAL_ETA, budget)
+    fits = simplest_members(regression, FamilyMember(start_terms(regression)), timing)
+    return min((regression.fitted(fit.member) for fit in fits), key=lambda fit: fit.cost).member
 
 
 class RuleSearch:

@@ -19,6 +19,7 @@ PATIENCE = 5  # A search that has not halved its worst error in so many steps is
 MARGIN = 1.5
 USABLE = 0.3  # A probability that is vaguer than this, relatively, is left out.
 ENOUGH_ROUNDS, GROWTH = 512, 4
+ENOUGH_FOR_A_START = 32  # Later rounds say little more of the first weights than the replay learns from them anyway.
 NUDGE, LEAST_NUDGED = 1e-6, 1e-4  # Derivatives are differences over NUDGE × the parameter, or × this if it is less.
 OWN_ROUNDING = 2.0**-48  # A change this small is the replay's own rounding.
 NEAR_ENOUGH = 10  # Errors within so many allowances are worth pursuing, however slowly they fall.
@@ -38,16 +39,18 @@ def fitted(model: Model, block: RoundBlock, start: StateBounds | None = None, *,
     A fit that cannot explain `all_of` the first so many rounds is given up at once.
     """
     best, good, bad = replace(model, bounds={}), 0, len(block) + 1
+    enough = ENOUGH_FOR_A_START if all(name.startswith("start") for name in model.fitted) else ENOUGH_ROUNDS
     while model.fitted and good + 1 < bad and bad > min(all_of, len(block)):
         rounds = min(GROWTH * good or 2, len(block)) if bad > len(block) else (good + bad) // 2
         is_pinned = best.is_pinned(*model.fitted)
+        is_settled = (is_pinned and good >= 2 * len(model.fitted)) or not {"eta", "gamma"} & set(model.fitted)
         guesses = (
             np.array([restart.get(name, (model if restart else best).parameters[name][0]) for name in model.fitted])
-            for restart in (_RESTARTS[:1] if is_pinned and good >= 2 * len(model.fitted) else _RESTARTS)
+            for restart in (_RESTARTS[:1] if is_settled else _RESTARTS)
         )
         if better := next(filter(None, (_gauss_newton(best, start, block[:rounds], guess) for guess in guesses)), None):
             best, good = better, rounds
-            if is_pinned and good >= max(ENOUGH_ROUNDS, all_of):
+            if is_pinned and good >= max(enough, all_of):
                 break
         else:
             bad = rounds

@@ -17,6 +17,8 @@ MOST_STEPS = 40
 NUDGE = 1e-7  # Relative, for derivatives.
 DAMPINGS = np.array([0, 1e-9, 1e-6, 1e-4, 1e-2, 1, 30])[:, None]  # Each step tries them all at once.
 STALLED = 0.97  # A step that leaves more than this share of the squared error ends the fit.
+PROMPT = 0.3  # One that leaves less needs no correction.
+CORRECTIONS, CORRECTION_DAMPING = 1, 1e-4
 NEGLIGIBLE = 1e-4  # A mean squared error, in units of the noise.
 ROUNDINGS = 8  # About so many go into one update, or into reading P off the state.
 SMALLEST_SHOWN = 1e-30  # Smaller probabilities all count as 0, in either dtype.
@@ -105,17 +107,24 @@ class Regression:
             return self.measured(member)
         for _ in range(steps):
             errors, jacobian = self._linearised(member, values)
-            cost = np.mean(errors**2)
+            lowest = cost = np.mean(errors**2)
             downhill = -jacobian.T @ errors.ravel()
             jacobian[:, (values <= least) & (downhill < 0) | (values >= most) & (downhill > 0)] = 0
             left, singular, right = _decomposed(jacobian)
-            moves = (singular / (singular**2 + DAMPINGS) * (errors.ravel() @ left)) @ right
-            trials = (values - moves).clip(least, most)
-            outcomes = self._errors(member, trials)
-            costs = np.mean(outcomes**2, (1, 2))
-            if costs[best := costs.argmin()] < cost:
-                values, errors = trials[best], outcomes[best]
-            if costs[best] > STALLED * cost or cost < NEGLIGIBLE:
+            gains = singular / (singular**2 + DAMPINGS)
+            trials, outcomes = values[None], errors[None]
+            # A step along a narrow, curved valley climbs its side. Another with the same Jacobian comes back down.
+            for _ in range(1 + CORRECTIONS):
+                moves = (gains * (outcomes.reshape(len(outcomes), -1) @ left)) @ right
+                trials = (trials - moves).clip(least, most)
+                outcomes = self._errors(member, trials)
+                costs = np.mean(outcomes**2, (1, 2))
+                if costs.min() < lowest:
+                    lowest, values, errors = costs.min(), trials[costs.argmin()], outcomes[costs.argmin()]
+                if lowest < PROMPT * cost:
+                    break
+                gains = singular / (singular**2 + np.maximum(DAMPINGS, CORRECTION_DAMPING))
+            if lowest > STALLED * cost or cost < NEGLIGIBLE:
                 break
         return Fit(member.with_terms(dict(zip(member.free, values.tolist(), strict=True))), errors)
 

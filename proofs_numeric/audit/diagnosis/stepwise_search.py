@@ -138,6 +138,8 @@ def _changes(regression: Regression, member: FamilyMember, timings: Sequence[Tim
         yield member.with_terms(start_terms(regression))
     elif member.forgets:
         yield replace(member, keeps_prior=not member.keeps_prior)
+    else:
+        yield from _added(replace(member, keeps_prior=False), discount=1.0, share=FIRST_SHARE)
     yield from _floors(regression, member)
     if regression.block.has_all_of(regression.k):
         is_late = member.timing.is_late or not np.isnan(regression.block.applied).all()

@@ -124,8 +124,9 @@ class _LiveAudit:
             for finding in opening.report.findings:
                 is_first = bool(opening.findings) and finding.kind == opening.findings[0].kind
                 self._keep(finding, "random rounds", run, opening.held.model if is_first else model)
-            if Kind.NEVER_LEARNS in self._findings or (opening.held.is_mismatch and not opening.follows_another):
-                break  # No model can follow this code, so harder runs would show nothing more.
+            is_unexplained = opening.held.is_mismatch and not opening.follows_another
+            if is_unexplained or self._findings.keys() & {Kind.NEVER_LEARNS, Kind.STALE_PROPENSITY}:
+                break  # Harder runs would show nothing more, or only what follows from this.
             if model.is_pinned("eta"):
                 self._play_hard(opening, model, shape, shapes, run.names_rounds)
         main = next((report for report in reports if report.findings), reports[-1])

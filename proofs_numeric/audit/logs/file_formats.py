@@ -24,7 +24,7 @@ NumberedRecord = tuple[int, LogRecord]
 
 LONGEST_LINE = 2**20
 LONGEST_ARRAY = 2**28  # In characters. A JSON array is read whole.
-MOST_TITLE_LINES = 20
+MOST_TITLE_LINES, MOST_DIGITS = 20, 1000
 LINES_PER_PROGRESS = 4096
 GZIP_MAGIC, PARQUET_MAGIC = b"\x1f\x8b", b"PAR1"
 
@@ -151,13 +151,19 @@ def _array_records(text: str) -> Iterator[NumberedRecord]:
 def _as_python_writes_it(text: str, first_line: int) -> Any:
     """NaN and Infinity are not JSON, but `json.dumps` writes them, and they are findings."""
     try:
-        return json.loads(text.rstrip())
+        return json.loads(text.rstrip(), parse_int=_short_integer)
     except RecursionError:
         raise InputError(f"line {first_line}: brackets are nested too deeply; a record needs three levels") from None
     except json.JSONDecodeError as error:
         raise InputError(f"line {first_line + error.lineno - 1}: not valid JSON: {error.msg}") from None
     except ValueError:
         raise InputError(f"line {first_line}: not valid JSON: too many digits") from None
+
+
+def _short_integer(text: str) -> int:
+    if len(text) > MOST_DIGITS:
+        raise ValueError(text)
+    return int(text)
 
 
 def _parquet_rows(file: IO[bytes]) -> Iterator[LogRecord]:

@@ -30,7 +30,9 @@ class ErrorSummary:
         block, forecast = replay.block[:count], replay.forecast[..., :count]
         lo, hi = forecast
         exact = np.where(lo > 0, np.sqrt(lo) * np.sqrt(hi), hi / 2)  # Bounds widen by factors, evenly on both sides.
-        allowance = (hi - lo) / 2 + block.slack
+        is_outside = replay.is_outside[:, :count]
+        allowance = np.where(is_outside & (block.logged < exact), exact - lo, (hi - lo) / 2) + block.slack
+        is_nearest = is_outside | ~is_outside.any(0)
         is_logged = np.isfinite(block.slack)
         self.rounds += count
         self.moves += int(replay.moves[:count].sum())
@@ -40,12 +42,12 @@ class ErrorSummary:
 
         # A probability that printing or underflow has erased has no relative error worth the name.
         size, distance = np.maximum(exact, np.where(lo > 0, 0, block.logged)), abs(block.logged - exact)
-        counts = is_logged & ((allowance < VAGUE * size) | (distance > allowance))
+        counts = is_logged & ((allowance < VAGUE * size) | is_outside)
         errors, allowances = np.where(counts, distance / size, 0), np.where(counts, allowance / size, np.inf)
         entry, index = np.unravel_index(errors.argmax(), errors.shape)
         if counts[entry, index] and (self.worst is None or errors[entry, index] > self.worst.error):
             self.worst = ErrorPoint(int(block.t[index]), float(errors[entry, index]), float(allowances[entry, index]))
-        nearest = np.where(counts, errors / allowances, -1).argmax(0), np.arange(count)
+        nearest = np.where(counts & is_nearest, errors / allowances, -1).argmax(0), np.arange(count)
         self._plot(block.t, errors[nearest], allowances[nearest])
 
     def _plot(self, t: Array, errors: Array, allowances: Array) -> None:
