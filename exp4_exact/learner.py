@@ -14,7 +14,8 @@ from fractions import Fraction
 from typing import Any, TypeVar
 
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.enclosure import Enclosure, Real, magnitude, sign_of
+from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
+from exp4_exact.arithmetic.ends import magnitude
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.precision import ladder
 from exp4_exact.drawing import draw

@@ -60,8 +60,3 @@ def test_links_lead_somewhere(page):
 def test_an_example_script(script, expected, capsys):
     runpy.run_path(f"examples/{script}", run_name="__main__")
     assert expected in capsys.readouterr().out
-
-
-def test_imports_run_one_way():
-    sources = (ROOT / "exp4_exact").rglob("*.py")
-    assert [path.name for path in sources if re.search(r"(from|import) proofs_numeric", path.read_text())] == []

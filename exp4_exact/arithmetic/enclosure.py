@@ -13,13 +13,13 @@ from mpmath import libmp
 from mpmath.libmp import finf, fninf, fone, fzero, mpf_cmp
 
 from exp4_exact.arithmetic import signs
+from exp4_exact.arithmetic.digits import in_words
+from exp4_exact.arithmetic.ends import DOWN, UP, End, magnitude
 from exp4_exact.arithmetic.signs import Sign
 from exp4_exact.errors import InputError
 
-# mpmath's raw number, (sign bit, mantissa, exponent, bit count). No global precision touches it.
-End: TypeAlias = tuple[int, int, int, int]
-
-DOWN, UP = libmp.round_floor, libmp.round_ceiling
+DIGITS_SHOWN = 17
+FLOAT_EXPONENT = 1000  # An end beyond 2 to this power, or below its reciprocal, is rounded outward to it as a float.
 
 
 class Enclosure:
@@ -109,9 +109,7 @@ class Enclosure:
         return lo if lo == hi else repr(self)
 
     def __repr__(self) -> str:
-        from exp4_exact.writing.decimals import written
-
-        return written(self, 17)
+        return in_words(self.low, self.high, self.sign, DIGITS_SHOWN)
 
 
 Real: TypeAlias = Fraction | Enclosure
@@ -123,22 +121,15 @@ def sign_of(value: Real) -> Sign:
     return signs.POSITIVE if value.numerator > 0 else signs.NEGATIVE if value.numerator else signs.ZERO
 
 
-def magnitude(end: End) -> float:
-    """The e with 2^(e−1) ≤ |end| < 2^e."""
-    if not end[1]:
-        return -math.inf if end == fzero else math.inf
-    return end[2] + end[3]
-
-
 def _side(end: End) -> int:
     return -1 if end[0] else int(end != fzero)
 
 
 def _float_below(end: End) -> float:
-    if magnitude(end) > 1000:
-        return -math.inf if end[0] else 2.0**1000
-    if magnitude(end) < -1000:
-        return -(2.0**-1000) if end[0] else 0.0
+    if magnitude(end) > FLOAT_EXPONENT:
+        return -math.inf if end[0] else 2.0**FLOAT_EXPONENT
+    if magnitude(end) < -FLOAT_EXPONENT:
+        return -(2.0**-FLOAT_EXPONENT) if end[0] else 0.0
     return float(libmp.to_float(libmp.mpf_pos(end, 53, DOWN)))
 
 

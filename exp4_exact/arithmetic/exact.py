@@ -14,7 +14,8 @@ from mpmath import libmp
 from mpmath.libmp import finf, fninf, fone, fzero, mpf_add, mpf_cmp, mpf_mul, mpf_neg, mpf_pos
 
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.enclosure import DOWN, UP, Enclosure, End, Real, magnitude, sign_of
+from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
+from exp4_exact.arithmetic.ends import DOWN, UP, End, magnitude
 from exp4_exact.arithmetic.node import Arithmetic, Node, ordered, suits_squaring
 from exp4_exact.arithmetic.signs import Sign
 from exp4_exact.errors import Disagreement

@@ -12,7 +12,7 @@ from exp4_exact.errors import InputError, quoted
 
 MOST_CHARACTERS = 4_000
 GREATEST_EXPONENT = 2_000
-MOST_BITS = 14_000  # Python prints no integer much longer.
+LONGEST_INTEGER = 14_000  # Bits. Python prints none that is much longer.
 
 _DECIMAL = re.compile(r"[+-]?(\d++\.?\d*|\.\d+)(?:[eE](?P<exponent>[+-]?\d+))?", re.ASCII)
 _FRACTION = re.compile(r"(?P<numerator>[+-]?\d+)\s*/\s*(?P<denominator>\d+)", re.ASCII)
@@ -43,8 +43,8 @@ def exact_sum(values: Sequence[Fraction], place: str) -> Fraction:
     """The sum, unless the common denominator is so long that adding would take quadratic time."""
     common = 1
     for value in values:
-        if (common := math.lcm(common, value.denominator)).bit_length() > MOST_BITS:
-            raise InputError(f"{place}: the common denominator is too long: it may have {MOST_BITS:,} bits")
+        if (common := math.lcm(common, value.denominator)).bit_length() > LONGEST_INTEGER:
+            raise InputError(f"{place}: the common denominator is too long: it may have {LONGEST_INTEGER:,} bits")
     return Fraction(sum(value.numerator * (common // value.denominator) for value in values), common)
 
 
@@ -59,8 +59,8 @@ def as_text(value: Fraction) -> int | str:
 
 
 def _bounded(value: Fraction) -> Fraction:
-    if max(abs(value.numerator), value.denominator).bit_length() > MOST_BITS:
-        raise InputError(f"the number is too long: a numerator or denominator may have {MOST_BITS:,} bits")
+    if max(abs(value.numerator), value.denominator).bit_length() > LONGEST_INTEGER:
+        raise InputError(f"the number is too long: a numerator or denominator may have {LONGEST_INTEGER:,} bits")
     return value
 
 

@@ -1,21 +1,19 @@
 """Writing a real number with certified digits only, and judging whether there are enough."""
 
 import math
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from fractions import Fraction
-from functools import cache
 
 from mpmath import libmp
-from mpmath.libmp import fzero
 
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.enclosure import UP, Enclosure, End, Real, magnitude
-from exp4_exact.arithmetic.exact import Exact, bits_for
+from exp4_exact.arithmetic.digits import TOWER, context, in_words, outward, text_of
+from exp4_exact.arithmetic.enclosure import Enclosure, Real
+from exp4_exact.arithmetic.ends import UP, magnitude
 from exp4_exact.errors import InputError
 from exp4_exact.reading.literals import whole
 
 MOST_DIGITS = 2_000
-TOWER = 2**32  # A number past 2^±TOWER is a tower: its size is all that can be asked of it.
 JSON_EXPONENT = 9_999  # A reader can still turn this into a fraction.
 SHORT_FRACTION = 15
 
@@ -50,16 +48,8 @@ def written(value: Real, digits: int = 10) -> str:
     if not isinstance(value, Enclosure):
         if abs(value.numerator) * value.denominator < 10**SHORT_FRACTION and value.denominator < 10_000:
             return str(value)
-        return _text(_context(digits, ROUND_HALF_EVEN).divide(value.numerator, value.denominator))
-    if value.sign & signs.UNDEFINED:
-        return "undefined" if value.sign == signs.UNDEFINED else "perhaps undefined"
-    lo, hi = _outward(value, digits + 10)
-    if lo.is_finite() and hi.is_finite() and lo and hi:
-        for count in range(digits, min(digits, 3) - 1, -1):
-            nearest = _context(count, ROUND_HALF_EVEN)
-            if (rounded := nearest.plus(lo)) == nearest.plus(hi):
-                return _text(rounded.quantize(Decimal((0, (1,), rounded.adjusted() - count + 1)), context=nearest))
-    return _described(value, *_outward(value, 4))
+        return text_of(context(digits, ROUND_HALF_EVEN).divide(value.numerator, value.denominator))
+    return in_words(value.low, value.high, value.sign, digits)
 
 
 def counted(count: int, singular: str, plural: str) -> str:
@@ -71,7 +61,7 @@ def as_json(value: Real, digits: int = 12) -> dict[str, str]:
     """Decimal strings that contain the value, its `exact` form if rational, and its `sign` if they hide it."""
     lo, hi = _outward(value, digits + 3)
     lo, hi = _writable_below(lo), _writable_below(hi.copy_negate()).copy_negate()
-    result = {"lo": _text(lo), "hi": _text(hi)}
+    result = {"lo": text_of(lo), "hi": text_of(hi)}
     if not isinstance(value, Enclosure):
         return result | {"exact": f"{Decimal(value.numerator)}/{Decimal(value.denominator)}".removesuffix("/1")}
     if value.sign & signs.UNDEFINED:
@@ -81,44 +71,11 @@ def as_json(value: Real, digits: int = 12) -> dict[str, str]:
     return result
 
 
-def _described(value: Enclosure, lo: Decimal, hi: Decimal) -> str:
-    if lo.is_infinite():
-        return "finite" if hi.is_infinite() else f"finite, ≤ {_text(hi)}" if hi or value.sign & signs.ZERO else "< 0"
-    if hi.is_infinite():
-        return f"finite, ≥ {_text(lo)}" if lo or value.sign & signs.ZERO else "> 0"
-    if not lo and value.sign == signs.POSITIVE:
-        return f"positive, < 1e{hi.adjusted() + 1}" if hi.adjusted() < -9 else f"positive, ≤ {_text(hi)}"
-    if not hi and value.sign == signs.NEGATIVE:
-        return f"negative, > -1e{lo.adjusted() + 1}" if lo.adjusted() < -9 else f"negative, ≥ {_text(lo)}"
-    return f"[{_text(lo)}, {_text(hi)}]"
-
-
-@cache
-def _context(digits: int, rounding: str) -> Context:
-    return Context(prec=digits, rounding=rounding, Emin=MIN_EMIN, Emax=MAX_EMAX)
-
-
 def _outward(value: Real, digits: int) -> tuple[Decimal, Decimal]:
     if isinstance(value, Enclosure):
-        return _below(value.low, digits), _below(libmp.mpf_neg(value.high), digits).copy_negate()
-    down, up = _context(digits, ROUND_FLOOR), _context(digits, ROUND_CEILING)
+        return outward(value.low, value.high, digits)
+    down, up = context(digits, ROUND_FLOOR), context(digits, ROUND_CEILING)
     return down.divide(*value.as_integer_ratio()), up.divide(*value.as_integer_ratio())
-
-
-def _below(end: End, digits: int) -> Decimal:
-    """A decimal that is at most `end`. A huge exponent is never expanded."""
-    size, down = magnitude(end), _context(digits, ROUND_FLOOR)
-    if end == fzero:
-        return Decimal(0)
-    if size > TOWER:
-        return Decimal("-inf") if end[0] else Decimal("1e1000000000")
-    if size < -TOWER:
-        return Decimal("-1e-1000000000") if end[0] else Decimal(0)
-    if abs(size) < 5_000:
-        return down.divide(*map(int, libmp.to_rational(end)))
-    exact, power = Exact(bits_for(digits + 12)), int(size * math.log10(2))
-    scale = exact.exp(exact.mul(Fraction(-power), exact.log(Fraction(10))))
-    return down.scaleb(_below(exact.enclose(exact.mul(Enclosure(end, end), scale)).low, digits), power)
 
 
 def _writable_below(end: Decimal) -> Decimal:
@@ -127,9 +84,3 @@ def _writable_below(end: Decimal) -> Decimal:
     if end.adjusted() > 0:
         return Decimal("-inf") if end < 0 else Decimal(f"1e{JSON_EXPONENT}")
     return Decimal(f"-1e-{JSON_EXPONENT}") if end < 0 else Decimal(0)
-
-
-def _text(value: Decimal) -> str:
-    if value.is_infinite():
-        return "-inf" if value < 0 else "inf"
-    return f"{value:g}".replace("e+", "e") if value else "0"

@@ -29,7 +29,9 @@ def on_a_small_instance(claim: Claim, coverage: Coverage) -> Report:
     return _checked(claim, coverage, rewards, advice)
 
 
-def counterexample(claim: Claim, coverage: Coverage, sizes: set[str], budget: float, progress: Progress) -> Report | None:
+def counterexample(
+    claim: Claim, coverage: Coverage, sizes: set[str], budget: float, progress: Progress
+) -> Report | None:
     """The gallery's own, then a search of small shapes, then corners that are too large for a search.
 
     `sizes` are those of n, k and M that the proof could not pay for, which the claim may fail for.
