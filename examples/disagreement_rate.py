@@ -3,7 +3,7 @@
 exp4-exact search --claims examples/disagreement_rate.py --variant examples/disagreement_rate.py:adaptive
 """
 
-from exp4_exact import Exp4, log, maximum, sqrt
+from exp4_exact import Exp4, Instance, log, maximum, sqrt
 from proofs_numeric import check, instance_claim
 
 
@@ -17,9 +17,9 @@ adaptive = Exp4(lambda r: sqrt(log(r.M) / disagreement(r)), memory={"E": 0}, rem
 
 @instance_claim
 def adaptive_bound(game):
-    """R_n ≤ 2 √(E*_n log M)"""
+    """R_n ≤ C √(E*_n log M), with C = 2"""
     return game.regret <= 2 * sqrt(sum(maximum(advice, axis=0).sum() for advice in game.advice) * log(game.M))
 
 
 if __name__ == "__main__":
-    print(check(claims=adaptive_bound, algorithm=adaptive))
+    print(check(Instance(rewards=[[1, 0]] * 10, advice=[[1, 0], [0, 1]]), adaptive_bound, algorithm=adaptive))

@@ -14,5 +14,5 @@ def one_switch(game, m, j):
 
 
 if __name__ == "__main__":
-    reversal = Instance(rewards=[[1, 0]] * 8 + [[0, 1]] * 8, advice=[[1, 0], [0, 1]])
-    print(check(reversal, one_switch, algorithm=Exp4(eta="2/3", share="1/15")))
+    reversal = Instance(rewards=[[1, 0]] * 6 + [[0, 1]] * 6, advice=[[1, 0], [0, 1]])
+    print(check(reversal, one_switch, algorithm=Exp4(eta="2/3", share="1/11")))

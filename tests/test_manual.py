@@ -12,6 +12,9 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCRIPTS = {
+    "disagreement_rate.py": "holds: adaptive_bound",
+    "fixed_share.py": "holds: one_switch",
+    "prior_bound.py": "holds: prior_bound",
     "false_conjecture.py": "fails",
     "ix_high_probability.py": "holds: ix_regret",
     "ix_lemma.py": "holds: ix_lemma",

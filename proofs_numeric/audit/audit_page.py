@@ -1,16 +1,22 @@
 """An audit's report as a web page."""
 
-from proofs_numeric.audit.audit_report import TONES, AuditReport
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from proofs_numeric.audit.findings import ErrorPoint, Finding
 from proofs_numeric.audit.replay.allowance import Rounding
 from proofs_numeric.pages import environment
 from proofs_numeric.pages.plot import Axis, Line, Mark, Plot
 
+if TYPE_CHECKING:
+    from proofs_numeric.audit.audit_report import AuditReport
+
 RIGHT_MARGIN = 1.02
 BELOW_ROUNDING = 10  # An error of 0 has no place on a logarithmic axis, so it is drawn this far under the unit.
 
 
-def page(report: AuditReport, command: str) -> str:
+def page(report: AuditReport, tone: str, command: str) -> str:
     """Findings that one replay shows share a plot, which follows the last of them."""
     sharing: dict[tuple[ErrorPoint, ...], list[Finding]] = {}
     for finding in report.findings:
@@ -20,7 +26,7 @@ def page(report: AuditReport, command: str) -> str:
     }
     plot = _plot(report, report.series, []) if len(report.series) > 1 and not report.findings else None
     template = environment("proofs_numeric.audit").get_template("audit.html")
-    tone = TONES[report.verdict]
+    tone = tone
     return template.render(title="Audit", report=report, tone=tone, plot=plot, plots=plots, command=command)
 
 

@@ -98,7 +98,7 @@ class AuditReport(Displayed):
 
         check_destination(path, SUFFIXES)
         with whole_file(path) as file:
-            file.write(page(self, command))
+            file.write(page(self, TONES[self.verdict], command))
 
     def to_json(self) -> dict[str, Any]:
         blank = dict.fromkeys(("eta", "gamma"))

@@ -16,7 +16,7 @@ GREATEST_ORDINARY_EXPONENT = 9  # A slack that is wider than 10 to this power co
 
 def of_emptiness(name: str, instance: Instance) -> str:
     greatest = written(greatest_regret(instance), 6)
-    return f"{name} is empty here: it would hold for any learner, as no regret on this instance can exceed {greatest}."
+    return f"{name} is empty here: it would hold for any learner, and no regret on this instance can exceed {greatest}."
 
 
 def of_premise(premise: Conclusion) -> str:
