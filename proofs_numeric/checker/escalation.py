@@ -79,6 +79,9 @@ class Escalation:
         witness = self._best_of([lowest.witness] if lowest and lowest.witness else hints)
         if not known:
             return Conclusion(self.slack_set, None, witness, tuple(means))
+        is_only_suspect = lowest and witness and lowest.suspects == [witness.path] and known.keys() == {witness.site}
+        if is_only_suspect and witness and self.requirement.digits and self._open(known, witness, exact):
+            known, means = {witness.site: witness.value}, [*means, EXACT]  # All other slacks are above its own.
         if unsettled := self._open(known, witness, exact):
             ranges = self.slack_set.ranges(unsettled, exact)
             known = {**known, **{index: exact.intersect(known[index], ranges[index]) for index in unsettled}}

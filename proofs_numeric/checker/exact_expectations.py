@@ -12,17 +12,20 @@ from itertools import islice
 
 from exp4_exact.arithmetic.enclosure import UNKNOWN, Real
 from exp4_exact.arithmetic.exact import Exact
+from exp4_exact.arithmetic.node import ordered
 from exp4_exact.arithmetic.precision import ladder
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.checker.float_walk import block_of, walk_below
 from proofs_numeric.checker.limits import Effort
-from proofs_numeric.checker.merging import START, Key, Keys
+from proofs_numeric.checker.merging import START, Key, Keys, shape_of
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.running_sums import Expectation
-from proofs_numeric.checker.transition import CompiledLevel, Transition, WalkState
+from proofs_numeric.checker.transition import CompiledLevel, Level, Transition, WalkState
 from proofs_numeric.claims.rounds import Rounds
 
 SPARE_DIGITS = 8  # Millions of cuts, each this much below the tolerance, still stay within it.
+FLOAT_DIGITS = 12  # More than these are beyond floats, however exact their start.
+RUNGS_IN_ARB = 2  # What is still wide at twice the bits is a tower.
 
 
 def enclose_exactly(
@@ -30,10 +33,12 @@ def enclose_exactly(
 ) -> list[Real]:
     """To `digits` if the effort allows, and truly in any case.
 
-    Unless the options forbid floats, a tree that grows too wide is finished in batches. Rounding errors
-    grow from round to round, so an exact start leaves them much less room.
+    Unless the options ask for exact arithmetic alone, Arb is tried first, and a tree that grows too wide here
+    is finished in floats. Rounding errors grow from round to round, so an exact start leaves them much less room.
     """
     transition, histories = Transition(rounds, {}, expectations), effort.histories
+    if options.arithmetic == "batch" and (found := _in_arb(transition, digits, options)):
+        return found
     values: list[Real] = [UNKNOWN] * len(expectations)
     for exact in ladder(digits):
         found, used = _walk(transition, digits, exact, replace(effort, histories=histories), options)
@@ -41,6 +46,27 @@ def enclose_exactly(
         if histories <= 0 or all(is_tight(value, digits) for value in values):
             break
     return values
+
+
+def _in_arb(transition: Transition, digits: int, options: Options) -> list[Real] | None:
+    """None on towers, on a tree that is tiny or too large, and where fractions would give the very value."""
+    limits = options.limits
+    most_leaves = limits.arb_leaves_on_request if options.digits > FLOAT_DIGITS else limits.arb_leaves
+    shape = shape_of(transition, min(most_leaves, options.most_paths), limits) if transition.depth else None
+    if not shape or shape.leaves < limits.worth_arb:
+        return None
+    if all(_is_rational(transition[t]) for t in range(1, transition.depth + 1)):
+        return None
+    from proofs_numeric.checker.arb_walk import enclose_in_arb
+
+    attempts = (enclose_in_arb(transition, shape, digits, exact, options) for exact in ladder(digits)[:RUNGS_IN_ARB])
+    return next(filter(None, attempts), None)
+
+
+def _is_rational(level: Level) -> bool:
+    used = set(ordered(level.outputs(), lambda _: False))
+    used.update(() if used.isdisjoint(level.Q) else ordered(level.weights, lambda _: False))
+    return not any(node.op in ("exp", "log", "sqrt", "pow") for node in used)
 
 
 def _walk(

@@ -19,8 +19,9 @@ from exp4_exact.arithmetic.graph import ROUGH
 from proofs_numeric.checker.merging import TreeShape
 from proofs_numeric.checker.native_walk import native_plan
 from proofs_numeric.checker.options import Options
+from proofs_numeric.checker.packing import packed
 from proofs_numeric.checker.requirements import Requirement
-from proofs_numeric.checker.subtrees import Subtrees, finish, packed, walker_of
+from proofs_numeric.checker.subtrees import Subtrees, finish, walker_of
 from proofs_numeric.checker.transition import CompiledLevel, Level, Transition, WalkState
 from proofs_numeric.checker.walk_summary import Block, WalkSummary, gathered
 
@@ -73,7 +74,8 @@ def walk_below(transition: Transition, block: Block, options: Options, head: Wal
         plan = None
         if leaves >= WORTH_THE_EXTRA * limits.worth_compiling:
             options.progress(WITHOUT_THE_EXTRA, 0)
-    packed_levels, sizes = packed(levels, plan, limits.block), []
+    every_level, sizes = [*levels.values(), *(plan.plain_levels if plan else [])], []
+    packed_levels = packed((levels, plan, limits.block), every_level)
     above = head.successor() if head else WalkSummary.empty(_requirements(transition), limits.suspects)
     below, last_start = above.successor(), plan.t if plan else transition.depth
     task_leaves = limits.task_leaves * (NATIVE_TASK_FACTOR if plan else 1)

@@ -22,6 +22,12 @@ class Limits:
     instead_of_floats: int = 128  # for a law, whose rational probabilities then come out as fractions;
     for_counting: int = 4096  # to count paths, where the support depends on the history.
 
+    # An expectation in Arb:
+    worth_arb: float = 128  # the fewest paths;
+    arb_leaves: int = 2**19  # the most paths, where the floats were too wide;
+    arb_leaves_on_request: int = 2**24  # the same, where more digits were asked for than floats have;
+    arb_task_leaves: int = 2**15  # paths in one task for a worker.
+
     # The walk in floats:
     block: int = 8192  # histories in one array, enough to hide the cost of calling NumPy;
     merged_in_one_round: int = 2**17  # the most histories of one round that are compared for merging;

@@ -7,7 +7,6 @@ The few others are left to NumPy, which finds the witnesses and suspects.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
@@ -17,16 +16,12 @@ from numpy.typing import NDArray
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.batch import HUGE, Batch, Batched
-from exp4_exact.arithmetic.graph import all_substituted
 from exp4_exact.arithmetic.native import Kernel, Stage
 from exp4_exact.arithmetic.node import ordered
 from exp4_exact.arithmetic.signs import Sign
-from exp4_exact.formula.shapes import nodes_of, vector_of
-from exp4_exact.round import behind_leader
 from proofs_numeric.checker.limits import Limits
 from proofs_numeric.checker.transition import CompiledLevel, Level, LevelValues, Transition
 from proofs_numeric.checker.walk_summary import Block, lower_bound
-from proofs_numeric.claims.rounds import Rounds
 
 MOST_LEAVES_SIFTED = 1024  # Below one history. Each visit adds a rounding, and NumPy may have to walk them all again.
 MOST_OPERATIONS = 8000  # In one round. Compiling more takes too long.
@@ -53,21 +48,13 @@ def native_plan(transition: Transition, block: Block, limits: Limits) -> NativeP
         if below > MOST_LEAVES_SIFTED or leaves / below < limits.worth_compiling:
             break
         t -= 1
-    levels = [_without_shift(transition[each], transition.rounds) for each in range(t, last + 1)]
+    levels = [transition.without_shift(each) for each in range(t, last + 1)]
     return NativePlan(t, levels, TOWER_COST * LEAST_GAIN * limits.worth_compiling / histories) if levels else None
 
 
 def _operations(level: Level) -> int:
     nodes = ordered([*level.weights, *level.outputs()], lambda node: node.is_constant)
     return sum(not node.is_constant for node in nodes)
-
-
-def _without_shift(level: Level, rounds: Rounds) -> Level:
-    """Weights that ignore a common factor are taken relative to the leader's. Only towers need that."""
-    if rounds.rule.stores_weights or not rounds.rule.ignores_scale:
-        return level
-    gaps = nodes_of(behind_leader(vector_of(rounds.losses)))
-    return replace(level, weights=tuple(all_substituted(level.weights, dict(zip(gaps, rounds.losses, strict=True)))))
 
 
 class Sifted(NamedTuple):

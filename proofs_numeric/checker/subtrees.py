@@ -1,25 +1,22 @@
 """One task of the walk in floats: everything below a block, in whichever process is given it."""
 
-import io
-import pickle
 from functools import lru_cache
 from threading import get_ident
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from exp4_exact.arithmetic import native, signs
 from exp4_exact.arithmetic.batch import Batched
-from exp4_exact.arithmetic.graph import variable
-from exp4_exact.arithmetic.node import Node, ordered
 from exp4_exact.arithmetic.signs import Sign
 from proofs_numeric.checker.native_walk import NativePlan, Sieve
+from proofs_numeric.checker.packing import unpacked
 from proofs_numeric.checker.transition import CompiledLevel, Level
 from proofs_numeric.checker.walk_summary import Block, WalkSummary, gathered
 
 
 class Subtrees(NamedTuple):
-    """`so_far` has the ceilings of earlier paths, and nothing else."""
+    """`packed_levels` has the arguments of a `Walker`. `so_far` has the ceilings of earlier paths, and nothing else."""
 
     packed_levels: bytes
     block: Block
@@ -88,32 +85,13 @@ class Walker:
         return self._sieves[key]
 
 
-class _WithoutNames(pickle.Pickler):
-    """A variable's name can hold whole formulas. A worker needs only to tell one variable from another."""
-
-    def reducer_override(self, value: Any) -> Any:
-        is_variable = isinstance(value, Node) and value.op == "variable"
-        return (variable, (id(value), value.sign)) if is_variable else NotImplemented
-
-
-def packed(levels: dict[int, Level], plan: NativePlan | None, most_rows: int) -> bytes:
-    """The arguments of a `Walker`, as each task carries them."""
-    every = [*levels.values(), *(plan.plain_levels if plan else [])]
-    roots = [node for level in every for node in (*level.weights, *level.outputs())]
-    roots += [probe.offset for level in every for probe in level.probes]
-    # With the nodes listed from the leaves up, pickle never recurses into a formula, however deep.
-    _WithoutNames(file := io.BytesIO()).dump((list(ordered(roots, lambda _: False)), levels, plan, most_rows))
-    return file.getvalue()
-
-
 def walker_of(packed_levels: bytes) -> Walker:
     """Each thread gets its own, as a `Batched` cannot be shared."""
-    return _unpacked(packed_levels, get_ident())
+    return _walker(packed_levels, get_ident())
 
 
 @lru_cache(maxsize=16)
-def _unpacked(packed_levels: bytes, thread: int) -> Walker:
+def _walker(packed_levels: bytes, thread: int) -> Walker:
     # Once it has freed so large an array, glibc keeps its spare memory and stops faulting it in again for each block.
     np.empty(30 * 2**20, np.uint8)
-    _, *arguments = pickle.loads(packed_levels)
-    return Walker(*arguments)
+    return Walker(*unpacked(packed_levels))

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
@@ -16,9 +16,11 @@ from typing import Generic, NamedTuple, TypeVar
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Enclosure, Real
-from exp4_exact.arithmetic.graph import GRAPH, ONE, ROUGH, ZERO, variable
+from exp4_exact.arithmetic.graph import GRAPH, ONE, ROUGH, ZERO, all_substituted, variable
 from exp4_exact.arithmetic.node import Arithmetic, Node, V, evaluate, variables
 from exp4_exact.arithmetic.program import Program
+from exp4_exact.formula.shapes import nodes_of, vector_of
+from exp4_exact.round import behind_leader
 from proofs_numeric.checker.running_sums import Expectation, RunningSum
 from proofs_numeric.checker.slacks import SlackSet
 from proofs_numeric.claims.history import Play
@@ -135,6 +137,14 @@ class Transition:
             level = Level(state, inputs.Q, inputs.weights, tuple(self._probes[t]), shares, tuple(branches))
             self._levels[t] = level, list(branches.values())
         return self._levels[t][0]
+
+    def without_shift(self, t: int) -> Level:
+        """Round t's level, with weights that are not taken relative to the leader's. Only towers need them so."""
+        level, rule, losses = self[t], self.rounds.rule, self.rounds.losses
+        if rule.stores_weights or not rule.ignores_scale:
+            return level
+        gaps = nodes_of(behind_leader(vector_of(losses)))
+        return replace(level, weights=tuple(all_substituted(level.weights, dict(zip(gaps, losses, strict=True)))))
 
     def moves(self, t: int) -> list[Move]:
         """One for each branch of round t."""

@@ -27,7 +27,7 @@ def sweep(
     discount: options.Discount = None,
     digits: Annotated[int, Option(metavar="D", help="Enclose the regret and the slacks to 10^-D.")] = DIGITS,
     arithmetic: options.Arithmetic = "batch",
-    max_paths: Annotated[int | None, Option(metavar="N", help="Walk up to N paths. Left out: 2^30.")] = None,
+    max_paths: Annotated[int | None, Option(metavar="N", help="Walk up to N paths. Left out: 2^32.")] = None,
     confirm: options.Confirm = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,

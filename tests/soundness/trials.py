@@ -28,6 +28,7 @@ HAIRS = [Fraction(0), *(Fraction(1, 10**digits) for digits in (1, 10, 17, 30, 10
 # Limits so low that a tiny tree is walked depth first, overflows its suspects, and is cut or finished in floats.
 LOW_LIMITS = [{"block": 2}, {"merged_in_one_round": 2, "task_leaves": 4}, {"suspects": 1}, {"at_once": 2}]
 NATIVE = {"worth_compiling": 0, "merged_in_one_round": 9}  # All rounds after the first few are compiled.
+IN_ARB = {"worth_arb": 0, "arb_task_leaves": 4}
 LOW_EFFORT = {"after_floats": 4, "in_one_round": 1, "for_counting": 2}
 
 
@@ -131,6 +132,7 @@ def _checked_at_random(rng, *arguments, **options):
     lowered = {name: value for group in LOW_LIMITS if rng.random() < 0.3 for name, value in group.items()}
     ratios_first = patch.object(Driver, "settle", _settle_by_ratios) if rng.random() < 0.3 else nullcontext()
     lowered |= NATIVE if rng.random() < 0.15 else {}
+    lowered |= IN_ARB if rng.random() < 0.5 else {}
     options |= {"jobs": 1, "limits": Limits(**lowered, **(LOW_EFFORT if is_starved else {}))}
     try:
         with ratios_first:
