@@ -109,6 +109,7 @@ class Rule:
     discount: Number | None = None
     memory: Mapping[str, Number | Vector] = field(default_factory=dict)
     remember: Callable[[Step], Mapping[str, Any]] | None = None
+    tracer: Tracer | None = None  # That of its parts, once they are `traced`.
 
     @cached_property
     def first_state(self) -> State:
@@ -195,7 +196,7 @@ class Rule:
             return {name: tracer.traced(part) for name in names if (part := getattr(owner, name))}
 
         variant = replace(self.variant, **traced_parts(self.variant, PARTS))
-        return replace(self, variant=variant, **traced_parts(self, ("rate", "gamma", "remember")))
+        return replace(self, variant=variant, tracer=tracer, **traced_parts(self, ("rate", "gamma", "remember")))
 
     def may_read(self, name: str) -> bool:
         """Whether some part may read this attribute of the round. Only a `traced` rule can tell that none does."""

@@ -114,6 +114,7 @@ class Tracer:
     """Keeps what the traces of related functions share. All of them must be about one shape (n, k, M)."""
 
     def __init__(self) -> None:
+        self.answers: set[tuple[Query, Hashable]] = set()  # Every question that was asked, with each of its answers.
         self._placeholders: dict[tuple[Copy, Address, int], Any] = {}
         self._renamed: dict[tuple[Copy, ...], dict[Node, Node]] = defaultdict(dict)
         self._values: WeakKeyDictionary[Readable, dict[int, dict[Node, Any]]] = WeakKeyDictionary()
@@ -199,6 +200,7 @@ class Traced:
             raise self._has_memory
         if not self._watched and (now := Snapshot(self.__wrapped__)) != self._uncalled:
             self._watched = now.function
+        self._tracer.answers.update(answers)
         choices, key = self._by_depth, depth
         for question, answer in answers:
             branching = choices.setdefault(key, Branching(question))

@@ -27,6 +27,10 @@ Scope = Literal["history", "step", "path", "instance"]
 EXPERT_NAMES, ACTION_NAMES = ("m", "j", "expert"), ("i", "a", "action")
 
 
+class NothingClaimed(LocatedError):
+    """A claim returns no comparison on an instance."""
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Statement:
     """One relation of a claim: the `ordinal`-th that its function returns for these `indices`.
@@ -74,7 +78,7 @@ class Claim:
                     is_empty = False
                     yield Statement(Relation(lhs, kind, rhs), indices, ordinal, part, t, action)
         if is_empty:
-            raise LocatedError(f"{place}: {self.name} has no comparison in it on this instance")
+            raise NothingClaimed(f"{place}: {self.name} has no comparison in it on this instance")
 
     def ranges(self, rule: Rule) -> list[range]:
         """What each further argument ranges over."""

@@ -3,10 +3,10 @@
 import json
 import shlex
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
+from threading import Event, Thread
 from typing import Any, Protocol
 
 from exp4_exact.progress import Progress
@@ -14,7 +14,7 @@ from exp4_exact.writing.destination import check_destination
 from exp4_exact.writing.display import Sheet, printable
 from proofs_numeric.plotted import TABLE_SUFFIXES, Plotted
 
-QUIET_SECONDS = 0.5
+QUIET_SECONDS, REFRESH_SECONDS = 0.5, 0.2
 
 
 class Result(Protocol):
@@ -52,19 +52,29 @@ def show_sheet(sheet: Sheet) -> None:
 @contextmanager
 def working() -> Iterator[Progress]:
     """A progress bar that appears once the work proves long. What users' code prints stays out of the result."""
-    start = time.monotonic()
-    bars: list[tuple[Any, Any]] = []
+    latest, is_over = ("Working", 0.0), Event()
 
     def report(task: str, share: float) -> None:
-        if not bars and sys.stderr.isatty() and time.monotonic() - start > QUIET_SECONDS:
-            from rich import console, progress
+        nonlocal latest
+        latest = task, share
 
-            bar = stack.enter_context(progress.Progress(console=console.Console(stderr=True), transient=True))
-            bars.append((bar, bar.add_task(task, total=1)))
-        for bar, handle in bars:
-            bar.update(handle, description=task, completed=share)
+    def draw() -> None:
+        """It runs in a thread of its own, so that the bar appears however seldom the work reports."""
+        if not is_over.wait(QUIET_SECONDS):
+            from rich import console, markup, progress
+
+            with progress.Progress(console=console.Console(stderr=True), transient=True, auto_refresh=False) as bar:
+                handle = bar.add_task("", total=1)
+                while not is_over.is_set():
+                    task, share = latest
+                    bar.update(handle, description=markup.escape(printable(task)), completed=share, refresh=True)
+                    is_over.wait(REFRESH_SECONDS)
 
     with redirect_stdout(sys.stderr), ExitStack() as stack:
+        if sys.stderr.isatty():
+            (drawer := Thread(target=draw, daemon=True)).start()
+            stack.callback(drawer.join)
+            stack.callback(is_over.set)
         yield report
 
 

@@ -6,13 +6,12 @@ from typer import Argument, Exit, Option
 
 from exp4_exact import InputError
 from exp4_exact.errors import quoted
-from exp4_exact.reading.data_files import SUFFIXES
 from exp4_exact.writing.destination import check_destination
 from proofs_numeric import catalogue, counterexamples
 from proofs_numeric.checker.report import EXIT_CODES
 from proofs_numeric.claims.claim import Claim
 from proofs_numeric.cli import options
-from proofs_numeric.cli.output import show, tell, working
+from proofs_numeric.cli.output import command_line, show, tell, working
 from proofs_numeric.lemmas import LEMMAS
 
 
@@ -23,7 +22,10 @@ def search(
     ] = None,
     claims: options.ClaimsFile = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Save the counterexample, or the worst instance.")
+        Path | None,
+        Option(
+            "--output", "-o", metavar="FILE", help="Save what is found: .json or .toml; or written up, .tex or .html."
+        ),
     ] = None,
     worst: Annotated[
         str | None, Option(metavar="slack|regret", help="Find the least slack, or the greatest regret, for each n.")
@@ -31,6 +33,9 @@ def search(
     n: Annotated[str | None, Option("--n", metavar="1..8", help="Rounds: a number, a range or a list.")] = None,
     k: Annotated[str | None, Option("--k", metavar="2..4", help="Actions, likewise.")] = None,
     M: Annotated[str | None, Option("--M", metavar="2,4,8", help="Experts, likewise.")] = None,
+    assume: Annotated[
+        str | None, Option(metavar="CONDITION", help="Keep to the shapes that meet it, such as 'M <= k and n >= 2'.")
+    ] = None,
     advice: Annotated[
         str | None, Option(metavar="ROWS", help="Fix the advice: identity, or rows such as '1,0; 1/2,1/2'.")
     ] = None,
@@ -52,10 +57,12 @@ def search(
     json: options.Json = False,
 ) -> None:
     """Look for a counterexample to a claim. Exits 1 with one, and 3 without: an empty search proves nothing."""
+    from proofs_numeric.counterexamples.outcome import SEARCH_SUFFIXES
+
     if output:
-        check_destination(output, SUFFIXES)
+        check_destination(output, SEARCH_SUFFIXES)
     bounds: dict[str, Any] = {"n": _sizes(n, "n"), "k": _sizes(k, "k"), "M": _sizes(M, "M"), "worst": worst}
-    bounds |= {"advice": _rows(advice), "eta_range": eta_range and eta_range.split(".."), "binary": binary}
+    bounds |= {"advice": _rows(advice), "eta_range": options.ends_from(eta_range), "binary": binary, "assume": assume}
     with working() as progress:
         outcome = counterexamples.search(
             _chosen(claim, catalogue.claims_in(claims)),
@@ -69,7 +76,8 @@ def search(
         )
     show(outcome, json)
     if output and (worst or outcome.counterexample):
-        outcome.instance.save(output)
+        with working():
+            outcome.save(output, command=command_line())
         tell(f"Wrote {output}.")
     elif output:
         tell(f"There is no counterexample to save, so {output} was not written.")

@@ -1,6 +1,6 @@
 """Looking for an instance on which a claim fails.
 
-Floats scorer the search and decide nothing: whatever is reported has been through the checker.
+Floats guide the search and decide nothing: whatever is reported has been through the checker.
 """
 
 from __future__ import annotations
@@ -12,10 +12,12 @@ from exp4_exact.progress import Progress, silent
 from proofs_numeric.claims.scopes import NeedsConstantRate
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from concurrent.futures import Executor
 
     from proofs_numeric.claims.claim import Claim
     from proofs_numeric.counterexamples.outcome import Outcome
+    from proofs_numeric.counterexamples.shapes import Shape
     from proofs_numeric.counterexamples.space import Sizes
 
 __all__ = ["search"]
@@ -29,6 +31,7 @@ def search(
     n: Sizes = None,
     k: Sizes = None,
     M: Sizes = None,
+    assume: Callable[[Shape], Any] | str | None = None,
     advice: Any = None,
     binary: bool = False,
     eta_range: tuple[object, object] | None = None,
@@ -43,15 +46,16 @@ def search(
 
     With `worst`, find instead the instance with the least slack or the greatest regret, for each n.
 
-    `n`, `k` and `M` are each a number, a range or a list. `advice` is "identity" or one matrix for all
-    rounds, and `binary` keeps rewards to 0 and 1. η is searched, within `eta_range`, unless `algorithm`
-    has one. `budget` is in seconds: with `seed` it fixes the work, and it stops a machine too slow for that.
+    `n`, `k` and `M` are each a number, a range or a list. `assume` keeps to the shapes that meet a condition,
+    such as `lambda shape: shape.M <= shape.k` or "M <= k". `advice` is "identity" or one matrix for all rounds,
+    and `binary` keeps rewards to 0 and 1. η is searched, within `eta_range`, unless `algorithm` has one.
+    `budget` is in seconds: with `seed` it fixes the work, and it stops a machine too slow for that.
     """
     from proofs_numeric.counterexamples.searcher import Searcher
     from proofs_numeric.counterexamples.task import Task
     from proofs_numeric.workers import Workers
 
-    bounds = {"n": n, "k": k, "M": M, "advice": advice, "binary": binary}
+    bounds = {"n": n, "k": k, "M": M, "assume": assume, "advice": advice, "binary": binary}
     task = Task.read(claim, algorithm, worst, seed, budget, eta_range, **bounds)
     try:
         return Searcher(task, progress).run(Workers(jobs, scheduler, executor))

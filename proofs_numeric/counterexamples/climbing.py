@@ -1,10 +1,11 @@
-"""One attempt on one shape: a crowd of hill climbers, thinned from time to time to its better half.
+"""Hill climbing: a crowd of drafts, each of which keeps a random move unless it is worse.
 
-An attempt depends only on the task, the shape and its number, so it gives the same anywhere.
+From time to time the worse half of the crowd is replaced by copies of the better half.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import ceil
 from typing import NamedTuple
 
@@ -13,16 +14,16 @@ from numpy.random import Generator
 
 from proofs_numeric.counterexamples.drafts import Drafts
 from proofs_numeric.counterexamples.scoring import NARROW, WIDE, Measure, Scorer, ranking
-from proofs_numeric.counterexamples.space import Shape
+from proofs_numeric.counterexamples.shapes import Shape
 from proofs_numeric.counterexamples.task import Task
 
 STAGES = 6
-GENERATIONS = 10  # In a stage. There are fewer where one climb would take much of the budget.
-
-
-class Attempt(NamedTuple):
-    shape: Shape
-    number: int
+GENERATIONS, SLOW_GENERATIONS = 10, 2  # In a stage. There are fewer where one climb would take much of the budget.
+LEAST_CLIMBS_IN_A_BUDGET = 10
+CACHED_NUMBERS = 4096  # Histories × drafts. Arrays of this size stay in the processor's cache.
+SMALLEST_CROWD, LARGEST_CROWD, SLOW_CROWD = 32, 256, 4
+WIDTH_FOR_THE_WORST = WIDE // 4
+SECONDS_A_CLIMB, SECONDS_AN_ENTRY = 0.04, 0.006
 
 
 class Candidate(NamedTuple):
@@ -30,36 +31,21 @@ class Candidate(NamedTuple):
     score: float
 
 
-class AttemptResult(NamedTuple):
-    """The best of the plain instances, the best that was climbed to, and how many were scored."""
+def climb(
+    scorer: Scorer, start: Drafts, measure: Measure, rng: Generator, allowed: Callable[[Drafts], Drafts] = lambda d: d
+) -> tuple[Drafts, int]:
+    """The crowd at the end, best first, and how many drafts were scored.
 
-    leads: tuple[Candidate, Candidate]
-    tried: int
-
-
-def attempted(task: Task, attempt: Attempt) -> AttemptResult:
-    shape, number = attempt
-    rng = np.random.default_rng([task.seed, *shape, number])
-    judge = Scorer.of(task, shape)
-    plain = Drafts.plain(task.space, shape, _crowd(judge, shape) * (1 if judge.model else 4), rng)
-    scorer = Scorer.generic(task, shape) if task.branches and number % 2 else judge
-    start = Drafts.varied(task.space, shape, _crowd(scorer, shape), rng)
-    climbed, tried = climb(scorer, start, _measure(task, number), rng)
-    return AttemptResult((best_of(judge, plain), best_of(judge, climbed[0])), len(plain) + tried)
-
-
-def climb(scorer: Scorer, start: Drafts, measure: Measure, rng: Generator) -> tuple[Drafts, int]:
-    """The crowd at the end, best first, and how many drafts were scored. It starts from copies of `start`."""
-    count, width = _crowd(scorer, start.shape), _width(scorer.task)
-    share = min(1, scorer.task.budget / 10 / scorer.task.seconds_for(start.shape))
-    generations = ceil(share * (GENERATIONS if scorer.model else 2))
-    # The branch for unknown numbers is not the one for 0 and 1, so its scorer must keep away from those.
-    admitted = Drafts.inside if scorer.model and scorer.task.branches else lambda drafts: drafts
-    crowd = admitted(start[np.arange(count) % len(start)])
+    It starts from copies of `start`. `allowed` moves any drafts to the nearest that the climb may visit.
+    """
+    task, count, width = scorer.task, crowd_size(scorer, start.shape), _width(scorer.task)
+    share = min(1, task.budget / LEAST_CLIMBS_IN_A_BUDGET / seconds_for(task, start.shape, scorer.branches))
+    generations = ceil(share * (GENERATIONS if scorer.is_fast else SLOW_GENERATIONS))
+    crowd = allowed(start[np.arange(count) % len(start)])
     scores = scorer.scores(crowd, measure, width)
     for _ in range(STAGES):
         for _ in range(generations):
-            moved = admitted(crowd.mutated(rng))
+            moved = allowed(crowd.mutated(rng))
             new_scores = scorer.scores(moved, measure, width)
             crowd, scores = moved.where(new_scores <= scores, crowd), np.minimum(new_scores, scores)
         better_half = np.argsort(scores, kind="stable")[np.arange(count) // 2]
@@ -67,24 +53,22 @@ def climb(scorer: Scorer, start: Drafts, measure: Measure, rng: Generator) -> tu
     return crowd, count * (STAGES * generations + 1)
 
 
-def best_of(scorer: Scorer, drafts: Drafts) -> Candidate:
-    measure = ranking(scorer.task)
+def best_of(scorer: Scorer, drafts: Drafts, measure: Measure | None = None) -> Candidate:
+    """By the measure, or else by the task's ranking."""
+    measure = measure or ranking(scorer.task)
     best = drafts[np.argmin(scorer.scores(drafts, measure, NARROW))] if len(drafts) > 1 else drafts
     return Candidate(best, float(scorer.scores(best, measure)[0]))
 
 
-def _measure(task: Task, number: int) -> Measure:
-    """No one measure suits every claim, so they take turns."""
-    if task.worst:
-        return ranking(task)
-    return Measure((1e-6, None, 1.0)[number % 3], focus=number // 2 if number % 2 else None)
+def seconds_for(task: Task, shape: Shape, branches: bool) -> float:
+    """Roughly what a whole climb takes on one core. Work is planned with this, and never with a clock."""
+    return (SECONDS_A_CLIMB + SECONDS_AN_ENTRY * shape.size) * (2 if branches or task.worst else 1)
+
+
+def crowd_size(scorer: Scorer, shape: Shape) -> int:
+    histories = min(shape.k**shape.n, _width(scorer.task))
+    return min(max(CACHED_NUMBERS // histories, SMALLEST_CROWD), LARGEST_CROWD) if scorer.is_fast else SLOW_CROWD
 
 
 def _width(task: Task) -> int:
-    return WIDE // 4 if task.worst else NARROW
-
-
-def _crowd(scorer: Scorer, shape: Shape) -> int:
-    """As many as keep the arrays in the processor's cache."""
-    histories = min(shape.k**shape.n, _width(scorer.task))
-    return min(max(4096 // histories, 32), 256) if scorer.model else 4
+    return WIDTH_FOR_THE_WORST if task.worst else NARROW

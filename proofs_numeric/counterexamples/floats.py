@@ -13,11 +13,16 @@ from exp4_exact.arithmetic.signs import Sign
 
 Array: TypeAlias = NDArray[np.float64]
 
+SHAKE, SHAKEN_TIE = 1e-11, 1e-9
+
 
 class Floats(Arithmetic[Array]):
     """NaN stands for undefined. exp stops near 10^±100, so a weight is never 0 and a tower never overflows."""
 
     greatest_exponent = 230.0
+
+    def reseed(self, seed: int) -> None:
+        """For an arithmetic whose errors are random."""
 
     def constant(self, node: Node) -> Array:
         assert node.rough is not None
@@ -77,15 +82,22 @@ class Floats(Arithmetic[Array]):
 
 
 class Shaken(Floats):
-    """Floats with far worse rounding, and another limit on exp. A result that moves much with them is noise."""
+    """Floats with far worse rounding, and another limit on exp. If a result moves much under them, it is noise."""
 
     greatest_exponent = 200.0
 
     def __init__(self) -> None:
-        self._error = random.Random(0).uniform
+        self._generator = random.Random(0)
+
+    def reseed(self, seed: int) -> None:
+        self._generator.seed(seed)
+
+    def where(self, condition: Array, a: Array, b: Array) -> Array:
+        """A threshold often sits exactly on a value, as in regret ≥ 2. Shaking must not push it to one side."""
+        return super().where(np.where(abs(condition) < SHAKEN_TIE, 0, condition), a, b)
 
     def operation(self, node: Node) -> Callable[..., Array]:
         plain = super().operation(node)
         if node.op not in ("add", "sub", "mul", "reciprocal", "exp", "log", "sqrt"):
             return plain
-        return lambda *arguments: plain(*arguments) * (1 + self._error(-1e-11, 1e-11))
+        return lambda *arguments: plain(*arguments) * (1 + self._generator.uniform(-SHAKE, SHAKE))

@@ -6,15 +6,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from exp4_exact import Instance, Real
 from exp4_exact.arithmetic.graph import ROUGH
+from exp4_exact.reading.data_files import SUFFIXES
 from exp4_exact.writing.decimals import as_json, written
+from exp4_exact.writing.destination import check_destination
 from exp4_exact.writing.display import Cell, Displayed, Sheet, Table, headline
 from proofs_numeric.checker.report import Report, Verdict
-from proofs_numeric.counterexamples.space import Shape
+from proofs_numeric.counterexamples.shapes import Shape
 from proofs_numeric.counterexamples.task import Task
+from proofs_numeric.explanation import views
+
+SEARCH_SUFFIXES = (*SUFFIXES, *views.SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,17 @@ class Outcome(Displayed):
     @property
     def counterexample(self) -> Instance | None:
         return self.instance if self.verdict == "fails" else None
+
+    def save(self, path: str | PathLike[str], *, command: str | None = None) -> None:
+        """Write `instance` as .json or .toml; or as .tex or .html, with the claim and the arithmetic of its witness."""
+        check_destination(path, SEARCH_SUFFIXES)
+        if Path(path).suffix.lower() in SUFFIXES:
+            self.instance.save(path)
+        else:
+            from proofs_numeric.explanation.walkthrough import ClaimsExplanation
+
+            document = ClaimsExplanation(self.report, (self.task.claim,), self.task.algorithm.rule_for(self.instance))
+            document.save(path, command=command or f"search(…).save({Path(path).name!r})")
 
     def to_json(self) -> dict[str, Any]:
         task = self.task

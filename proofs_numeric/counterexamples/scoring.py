@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import count
+from threading import get_ident
 from typing import NamedTuple
 
 import numpy as np
@@ -12,98 +13,89 @@ from exp4_exact import FormulaError
 from proofs_numeric.counterexamples.drafts import Drafts
 from proofs_numeric.counterexamples.float_claim import FloatClaim
 from proofs_numeric.counterexamples.floats import Array
-from proofs_numeric.counterexamples.space import Shape
+from proofs_numeric.counterexamples.shapes import Shape
 from proofs_numeric.counterexamples.task import Task
 
-ROUNDING = 1e-13
+ROUNDING = 1e-13  # The error of a slack, relative to its sides, unless shaking shows more.
+GREATEST_NOISE_OF_A_TIE = 1e-6
+SHAKES = 2  # Among millions of numbers, one shake is sure to leave a few where they were.
 DOUBT = -1e-300  # The score of what floats cannot settle: an undefined number, or a tie in a strict inequality.
 NARROW, WIDE = 64, 1024  # How many histories to follow while climbing, and when judging the result.
+TINY_SIDES = 1e-6  # Keeps a relative slack finite where both sides are 0.
 NO_VALUES = np.empty((0, 1))
 
 
 class Measure(NamedTuple):
-    """The slack over `floor` + the size of the sides, or with no floor the slack itself.
+    """The score is slack / (`floor` + |lhs| + |rhs|), or with no floor the slack itself.
 
-    Most claims are tight somewhere for a dull reason, as when nothing is ever lost. Such ties would
-    draw every climber, so they count only with `ties`. With `focus`, only one of the claim's statements
-    is followed, lest a tighter one hide it.
+    Most claims are tight somewhere for a dull reason, as when nothing is ever lost. Such ties would draw every
+    climber, so a tie has a score only with `ties`, and a trivial draft has none `without_trivial`. With `focus`,
+    only one of the claim's statements is followed, so that a tighter one cannot hide it.
     """
 
     floor: float | None
     ties: bool = False
     focus: int | None = None
+    without_trivial: bool = False
 
 
-@dataclass(frozen=True)
-class Scorer:
-    """Without a `model` of the whole shape, each draft is traced by itself, a thousand times as slowly."""
-
-    task: Task
-    model: FloatClaim | None
-
-    @classmethod
-    def of(cls, task: Task, shape: Shape) -> Scorer:
-        return cls(task, None) if task.branches else cls.generic(task, shape)
-
-    @classmethod
-    def generic(cls, task: Task, shape: Shape) -> Scorer:
-        """Follows the branch that a claim takes on numbers of which it knows nothing, if it has one."""
-        try:
-            return cls(task, task.model_of_shape(shape))
-        except FormulaError:  # If the mistake is the user's, it comes again with the first draft.
-            return cls(task, None)
-
-    def scores(self, drafts: Drafts, measure: Measure, width: int = WIDE) -> Array:
-        if self.model is not None:
-            return _scores(self.model, drafts.values, measure, width)
-        models = (self.task.model_of_draft(drafts[index]) for index in range(len(drafts)))
-        return np.concatenate([_scores(model, NO_VALUES, measure, width) for model in models])
+NEAREST_MISS = Measure(TINY_SIDES, ties=True, without_trivial=True)
 
 
 def ranking(task: Task) -> Measure:
     """The measure by which the results of different climbs are compared."""
-    return Measure(None if task.worst else 1e-6, ties=True)
+    return Measure(None if task.worst else TINY_SIDES, ties=True)
 
 
-def with_branching_probed(task: Task) -> Task:
-    """Code can read `.rational` or `.supported`, which a trace with unknowns does not know. See if it matters."""
-    smallest = sorted(task.space.shapes(), key=lambda shape: shape.size)[:4]
-    shortened = {shape._replace(n=min(shape.n, 2)) for shape in smallest}
-    return replace(task, branches=any(_traces_differ(task, shape) for shape in shortened))
+class Scorer:
+    """Scores drafts of one shape.
+
+    One trace with unknowns serves them all, unless the code `branches` on their values, through `.rational` or
+    `supported`. Then each draft is traced by itself, which is a thousand times as slow. With `ignores_branches`
+    it follows the branch that the code takes on unknown numbers, which is often right away from 0 and 1.
+    """
+
+    def __init__(self, task: Task, shape: Shape, *, ignores_branches: bool = False):
+        traced = _traced(task, shape, get_ident())
+        self.task, self.branches, self._seeds = task, traced is None or traced.asks_for_values, count()
+        self._shared = None if self.branches and not ignores_branches else traced
+
+    @property
+    def is_fast(self) -> bool:
+        return self._shared is not None
+
+    def scores(self, drafts: Drafts, measure: Measure, width: int = WIDE) -> Array:
+        if self._shared is not None:
+            scores = self._scores(self._shared, drafts.values, measure, width)
+        else:
+            traces = (self.task.traced_on_draft(drafts[index]) for index in range(len(drafts)))
+            scores = np.concatenate([self._scores(traced, NO_VALUES, measure, width) for traced in traces])
+        return np.where(drafts.is_trivial, np.inf, scores) if measure.without_trivial else scores
+
+    def _scores(self, claim: FloatClaim, values: Array, measure: Measure, width: int) -> Array:
+        slack, size, is_strict, position = claim.plain(values, width, next(self._seeds))
+        with np.errstate(all="ignore"):
+            noise = ROUNDING * size
+            for _ in range(SHAKES):
+                if (suspect := (slack < -noise).any(axis=0)).any():
+                    shaken = claim.shaken(values[:, suspect], width, next(self._seeds))
+                    noise[:, suspect] += abs(shaken.slack - slack[:, suspect])
+            is_clear = (slack < -noise) | (slack > noise + ROUNDING)
+            scores = np.where(is_clear, slack if measure.floor is None else slack / (measure.floor + size), np.inf)
+            if measure.ties:
+                is_tie = ~is_clear & (noise < GREATEST_NOISE_OF_A_TIE)
+                scores[is_tie] = 0
+                scores[np.isnan(slack) | (is_tie & is_strict & (slack <= noise))] = DOUBT
+        if measure.focus is not None and position.max() > 0:
+            scores = scores[position == measure.focus % (position.max() + 1)]
+        least: Array = np.fmin.reduce(scores, axis=0, initial=np.inf)
+        return least
 
 
-def _traces_differ(task: Task, shape: Shape) -> bool:
-    drafts = Drafts.plain(task.space, shape, 1 + 100 // shape.size, np.random.default_rng(0))
-    generic = Scorer.generic(task, shape).model
-    with suppress(FormulaError):  # The claim may need more rounds. A mistake in it comes again later.
-        for index in range(len(drafts)):
-            literal = _slacks(task.model_of_draft(drafts[index]), NO_VALUES)
-            traced = None if generic is None else _slacks(generic, drafts[index].values)
-            if traced is None or len(traced) != len(literal) or not np.allclose(traced, literal, atol=1e-6):
-                return True
-    return False
-
-
-def _slacks(model: FloatClaim, values: Array) -> Array:
-    """At every place that is reached, on a scale where towers look alike."""
-    slack = model.plain(values, WIDE).slack
-    return np.sort(np.tanh(slack[np.isfinite(slack)]))
-
-
-def _scores(model: FloatClaim, values: Array, measure: Measure, width: int) -> Array:
-    slack, size, is_strict, position = model.plain(values, width)
-    with np.errstate(all="ignore"):
-        noise = ROUNDING * size
-        for _ in range(2):  # Among millions of numbers, one shake is sure to leave a few where they were.
-            if (suspect := (slack < -noise).any(axis=0)).any():
-                noise[:, suspect] += abs(model.shaken(values[:, suspect], width).slack - slack[:, suspect])
-        is_clear = (slack < -noise) | (slack > noise + ROUNDING)
-        scores = np.where(is_clear, slack if measure.floor is None else slack / (measure.floor + size), np.inf)
-        if measure.ties:
-            is_tie = ~is_clear & (noise < 1e-6)
-            scores[is_tie] = 0
-            scores[np.isnan(slack) | (is_tie & is_strict & (slack <= noise))] = DOUBT
-    if measure.focus is not None and position.max() > 0:
-        scores = scores[position == measure.focus % (position.max() + 1)]
-    least: Array = np.fmin.reduce(scores, axis=0, initial=np.inf)
-    return least
+@lru_cache(maxsize=8)
+def _traced(task: Task, shape: Shape, thread: int) -> FloatClaim | None:
+    """None if the code cannot do without the values. Each thread gets its own, as `Shaken` cannot be shared."""
+    try:
+        return task.traced_on_shape(shape)
+    except FormulaError:  # If the mistake is the user's, it comes again with the first draft.
+        return None

@@ -10,109 +10,137 @@ import numpy as np
 
 from exp4_exact.progress import Progress
 from proofs_numeric.checker import check
-from proofs_numeric.counterexamples.attempts import planned
-from proofs_numeric.counterexamples.climbing import Candidate, attempted, best_of, climb
+from proofs_numeric.counterexamples.attempts import HOW_TO_AVOID, AttemptResult, attempted, planned
+from proofs_numeric.counterexamples.climbing import Candidate, best_of, climb
 from proofs_numeric.counterexamples.drafts import Drafts
 from proofs_numeric.counterexamples.outcome import CheckedInstance, Outcome
-from proofs_numeric.counterexamples.scoring import DOUBT, Scorer, ranking, with_branching_probed
-from proofs_numeric.counterexamples.shrinking import simplest, smallest
-from proofs_numeric.counterexamples.space import Shape
+from proofs_numeric.counterexamples.scoring import DOUBT, NEAREST_MISS, Measure, Scorer, ranking
+from proofs_numeric.counterexamples.shapes import Shape, naming
+from proofs_numeric.counterexamples.shrinking import Shrinker
+from proofs_numeric.counterexamples.simplifying import simplest
 from proofs_numeric.counterexamples.task import Task
 from proofs_numeric.workers import Workers
 
-PATHS_A_SECOND = 2**17  # Of budget, that one check may walk.
+SHARE_FOR_SEARCHING = 0.9  # Of the budget. The result has yet to be simplified and checked.
+GRACE_SECONDS = 2  # For simplifying a result that came late.
+PATHS_A_SECOND, FEWEST_PATHS_CHECKED = 2**17, 2**20  # One check may walk so many, for each second of the budget.
 MOST_TIES = 16  # A tie in floats may be a failure by a hair, so the first few go to the checker.
+# Simpler numbers may cost so much of a score:
+MISS_TOLERANCE, WORST_TOLERANCE, LEAST_TOLERANCE = 1e-2, 1e-7, 1e-12
+SCORE_DIGITS = 9
 
 
 class Searcher:
     def __init__(self, task: Task, progress: Progress):
-        self._deadline = monotonic() + 0.9 * task.budget  # The result has yet to be simplified and checked.
-        self._task, self._progress = with_branching_probed(task), progress
+        self._deadline = monotonic() + SHARE_FOR_SEARCHING * task.budget
+        self._task, self._progress = task, progress
         self._tried: Counter[Shape] = Counter()
         self._is_cut_short = False
 
     def run(self, workers: Workers) -> Outcome:
-        with closing(self._leads(workers)) as leads:
-            findings = self._worst_for_each_n(leads) if self._task.worst else [self._refutation_or_miss(leads)]
+        self._progress("Searching", 0)
+        with closing(self._results(workers)) as results:
+            findings = self._worst_for_each_n(results) if self._task.worst else [self._refutation_or_miss(results)]
         return Outcome(self._task, tuple(findings), dict(self._tried), self._is_cut_short)
 
-    def _leads(self, workers: Workers) -> Generator[Candidate, None, None]:
+    def _results(self, workers: Workers) -> Generator[AttemptResult, None, None]:
         small, large = planned(self._task)
         batches = [small, large] if workers == Workers() and large else [small + large]
         done, total = 0, len(small) + len(large)
         for batch in batches:
             with workers.results(partial(attempted, self._task), batch, is_large=batch is large) as results:
-                for leads, tried in results:
-                    self._tried[leads[0].draft.shape] += tried
+                for result in results:
+                    self._tried[result.miss.draft.shape] += result.tried
                     self._progress("Searching", (done := done + 1) / total)
-                    yield from leads
+                    yield result
                     if done < total and self._is_late():
                         return
 
-    def _refutation_or_miss(self, leads: Iterator[Candidate]) -> CheckedInstance:
+    def _refutation_or_miss(self, results: Iterator[AttemptResult]) -> CheckedInstance:
         misses, undecided, ties = [], None, 0
-        for lead in leads:
-            if lead.score < DOUBT or (lead.score <= 0 and (ties := ties + 1) <= MOST_TIES):
-                finding = self._followed(lead)
-                if finding.verdict == "fails":
-                    return finding
-                if finding.verdict == "undecided" and lead.score < DOUBT:
-                    undecided = undecided or finding
-            misses.append(lead._replace(score=np.inf if lead.score < DOUBT else max(lead.score, 0)))
-        return undecided or self._tidied(_best(misses), tolerance=1e-2)
+        for result in results:
+            for candidate in result.candidates:
+                looks_false = candidate.score < DOUBT
+                if looks_false or (candidate.score <= 0 and (ties := ties + 1) <= MOST_TIES):
+                    finding = self._put_to_the_test(candidate)
+                    if finding.verdict == "fails":
+                        return finding
+                    if finding.verdict == "undecided" and looks_false:
+                        undecided = undecided or finding
+            # One that looks false and is not has a score that means nothing.
+            misses.append(
+                result.miss._replace(score=np.inf if result.miss.score < DOUBT else max(result.miss.score, 0))
+            )
+        if undecided:
+            return undecided
+        nearest = self._refined(best := _best(misses), NEAREST_MISS)
+        if nearest.score < DOUBT and (finding := self._put_to_the_test(nearest)).verdict == "fails":
+            return finding
+        return self._tidied(best if nearest.score < DOUBT else nearest, NEAREST_MISS, MISS_TOLERANCE)
 
-    def _followed(self, lead: Candidate) -> CheckedInstance:
-        """Shrinking is quick with floats. Where they turn out to mislead, the checker does it."""
-        if lead.score < DOUBT:
-            small = smallest(self._task, lead, self._is_late)
-            if (finding := self._checked(self._simplified(small.draft, 2 * DOUBT))).verdict != "holds":
+    def _put_to_the_test(self, candidate: Candidate) -> CheckedInstance:
+        """It is shrunk first, which is quick with floats. Where they turn out to mislead, the checker does that."""
+        if candidate.score < DOUBT:
+            self._progress("Shrinking a counterexample", 0)
+            simplify = partial(self._simplified, measure=ranking(self._task), highest_score=2 * DOUBT)
+            shrunk = Shrinker(self._task, self._is_late, simplify).shrunk(candidate.draft)
+            if (finding := self._checked(shrunk)).verdict != "holds":
                 return finding
-        if (finding := self._checked(lead.draft)).verdict != "fails":
+        if (finding := self._checked(candidate.draft)).verdict != "fails":
             return finding
 
         def first_refuted(drafts: Drafts) -> int | None:
             indices = (index for index in range(len(drafts)) if not self._is_late())
             return next((index for index in indices if self._checked(drafts[index]).verdict == "fails"), None)
 
-        return self._checked(simplest(lead.draft, first_refuted))
+        return self._checked(simplest(candidate.draft, first_refuted, self._is_late))
 
-    def _worst_for_each_n(self, leads: Iterator[Candidate]) -> list[CheckedInstance]:
-        first = next(leads)
-        self._checked(first.draft)  # The regret guides without the claim, and a mistake in that should show at once.
-        every, findings = [first, *leads], []
-        for n in sorted({lead.draft.shape.n for lead in every}):
-            lead = _best([lead for lead in every if lead.draft.shape.n == n])
-            scorer, rng = Scorer.of(self._task, lead.draft.shape), np.random.default_rng(self._task.seed)
-            if not self._is_late():
-                lead = best_of(scorer, climb(scorer, lead.draft, ranking(self._task), rng)[0][0])
-            findings.append(self._tidied(lead, tolerance=1e-7))
-        return findings
+    def _worst_for_each_n(self, results: Iterator[AttemptResult]) -> list[CheckedInstance]:
+        first, measure = next(results), ranking(self._task)
+        self._checked(
+            first.miss.draft
+        )  # A search for regret never traces the claim, so a mistake in it would show late.
+        every = [candidate for result in (first, *results) for candidate in result.candidates]
+        horizons = sorted({candidate.draft.shape.n for candidate in every})
+        best = (_best([candidate for candidate in every if candidate.draft.shape.n == n]) for n in horizons)
+        return [self._tidied(self._refined(candidate, measure), measure, WORST_TOLERANCE) for candidate in best]
 
-    def _tidied(self, lead: Candidate, tolerance: float) -> CheckedInstance:
-        return self._checked(self._simplified(lead.draft, lead.score + tolerance * abs(lead.score) + 1e-12))
+    def _refined(self, candidate: Candidate, measure: Measure) -> Candidate:
+        """After one more climb, if there is time."""
+        if self._is_late():
+            return candidate
+        scorer, rng = Scorer(self._task, candidate.draft.shape), np.random.default_rng(self._task.seed)
+        with naming(candidate.draft.shape, HOW_TO_AVOID):
+            return best_of(scorer, climb(scorer, candidate.draft, measure, rng)[0][0], measure)
 
-    def _simplified(self, draft: Drafts, highest_score: float) -> Drafts:
-        scorer, measure = Scorer.of(self._task, draft.shape), ranking(self._task)
+    def _tidied(self, candidate: Candidate, measure: Measure, tolerance: float) -> CheckedInstance:
+        highest_score = candidate.score + tolerance * abs(candidate.score) + LEAST_TOLERANCE
+        return self._checked(self._simplified(candidate.draft, measure, highest_score))
+
+    def _simplified(self, draft: Drafts, measure: Measure, highest_score: float) -> Drafts:
+        scorer = Scorer(self._task, draft.shape)
 
         def first_fit(drafts: Drafts) -> int | None:
-            if monotonic() > self._deadline + 2:
-                return None
-            fits = np.flatnonzero(scorer.scores(drafts, measure) <= highest_score)
+            is_eligible = ~drafts.is_trivial if measure.without_trivial else True
+            fits = np.flatnonzero((scorer.scores(drafts, measure) <= highest_score) & is_eligible)
             return int(fits[0]) if len(fits) else None
 
-        return simplest(draft, first_fit)
+        with naming(draft.shape, HOW_TO_AVOID):
+            return simplest(draft, first_fit, partial(self._is_late, GRACE_SECONDS))
 
     def _checked(self, draft: Drafts) -> CheckedInstance:
         task, instance = self._task, self._task.instance(draft)
-        most_paths = int(PATHS_A_SECOND * max(task.budget, 10))
-        report = check(instance, task.claim, algorithm=task.algorithm, max_paths=most_paths, jobs=1)
+        most_paths = max(int(PATHS_A_SECOND * task.budget), FEWEST_PATHS_CHECKED)
+        with naming(draft.shape, HOW_TO_AVOID):
+            report = check(instance, task.claim, algorithm=task.algorithm, max_paths=most_paths, jobs=1)
         return CheckedInstance(instance, report)
 
-    def _is_late(self) -> bool:
-        self._is_cut_short = monotonic() > self._deadline
-        return self._is_cut_short
+    def _is_late(self, grace: float = 0) -> bool:
+        is_late = monotonic() > self._deadline + grace
+        self._is_cut_short |= is_late
+        return is_late
 
 
-def _best(leads: list[Candidate]) -> Candidate:
+def _best(candidates: list[Candidate]) -> Candidate:
     """Of those that are as good but for rounding, the smallest."""
-    return min(leads, key=lambda lead: (round(lead.score, 9), lead.draft.shape.size))
+    return min(candidates, key=lambda each: (round(each.score, SCORE_DIGITS), each.draft.shape.size))

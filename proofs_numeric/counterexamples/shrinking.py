@@ -1,116 +1,107 @@
-"""Making a draft easy to read: fewer rounds, actions and experts, and then simple fractions."""
+"""Making a counterexample fit for a paper: few rounds, actions and experts, one matrix of advice, and halves.
+
+Simplifying one number at a time often gets stuck, since the others have been fitted to it. So where the numbers
+stay awkward, the climb is made afresh on a coarse grid, with another expert or round if it needs one.
+"""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from fractions import Fraction
-from typing import TypeAlias
+from contextlib import suppress
+from functools import partial
+from itertools import product
+from operator import add
 
 import numpy as np
 
-from proofs_numeric.counterexamples.climbing import Candidate, best_of, climb
+from exp4_exact import FormulaError
+from proofs_numeric.counterexamples.climbing import best_of, climb, crowd_size
 from proofs_numeric.counterexamples.drafts import Drafts
 from proofs_numeric.counterexamples.floats import Array
-from proofs_numeric.counterexamples.scoring import DOUBT, Measure, Scorer
+from proofs_numeric.counterexamples.scoring import DOUBT, TINY_SIDES, Measure, Scorer
+from proofs_numeric.counterexamples.shapes import Shape
 from proofs_numeric.counterexamples.task import Task
 
-FirstFit: TypeAlias = Callable[[Drafts], int | None]
-"""Which of these drafts is the first that would do as well, if any."""
-
-DENOMINATORS = (1, 2, 3, 4, 5, 6, 8, 10, 20, 50, 100, 1_000, 10_000, 10**6)
-PLAIN_RATES = [1, *(rate for q in (2, 4, 3, 5, 10, 20, 100, 1_000) for rate in (1 / q, q))]
-
-
-def smallest(task: Task, lead: Candidate, is_late: Callable[[], bool]) -> Candidate:
-    """Drop a round, an action or an expert, and climb from what is left, for as long as that still looks false."""
-    rng = np.random.default_rng(task.seed)
-    for starts in _reductions(lead.draft):
-        scorer = Scorer.of(task, starts.shape)
-        for floor in 1e-6, None:
-            if is_late():
-                return lead
-            if (found := best_of(scorer, starts)).score >= DOUBT:
-                found = best_of(scorer, climb(scorer, starts, Measure(floor), rng)[0][0])
-            if found.score < DOUBT:
-                return smallest(task, found, is_late)
-    return lead
+GRIDS = (2, 4, 10)  # The denominators of halves, quarters and tenths.
+GREATEST_PLAIN_DENOMINATOR = 5  # A counterexample with none greater is not worth making larger.
+GROWTHS = Shape(0, 0, 0), Shape(0, 0, 1), Shape(1, 0, 0), Shape(2, 0, 0)
+RARE = 1e-3
+MOST_REMOVALS = 64  # Of a size that is larger, only so many ways to take one away are tried.
+WORTH_HALVING = 8
+MEASURES = Measure(TINY_SIDES), Measure(None)
 
 
-def simplest(draft: Drafts, first_fit: FirstFit) -> Drafts:
-    """Make each number as simple as it can be, given the others, until none changes."""
+class Shrinker:
+    """`simplify` makes the numbers of a draft simpler, for as long as it still looks false."""
 
-    def adopt(tables: Array | list[Array], rates: list[float] | None = None) -> None:
-        """Take the first option that fits. Those after the draft itself are no simpler than it."""
-        nonlocal draft
-        table = np.broadcast_to(tables, (len(rates or tables), *draft.table.shape[1:]))
-        options = replace(draft, table=table, eta=np.resize(rates or draft.eta, len(table))).repaired()
-        same = np.isclose(options.table, draft.table, 1e-14, 0).all(axis=(1, 2, 3)) & (options.eta == draft.eta)
-        count = int(same.argmax()) if same.any() else len(options)
-        if count and (index := first_fit(options[np.arange(count)])) is not None:
-            draft = options[index]
+    def __init__(self, task: Task, is_late: Callable[[], bool], simplify: Callable[[Drafts], Drafts]):
+        self._task, self._is_late, self._simplify = task, is_late, simplify
+        self._rng = np.random.default_rng(task.seed)
 
-    for _ in range(3):
-        before = draft
-        adopt([_rounded(draft.table[0], denominator) for denominator in DENOMINATORS[:2]])
-        adopt(draft.table, PLAIN_RATES + [_near(draft.eta[0], q) for q in DENOMINATORS])
-        for t, row in np.ndindex(draft.table.shape[1:3]):
-            adopt([_with(draft.table[0], (t, row), option) for option in _simpler_rows(draft.table[0, t], row)])
-        for t, i in np.ndindex(draft.shape.n, draft.shape.k):
-            reward = draft.table[0, t, 0, i]
-            values = [round(reward), 1 - round(reward), *_neighbours(reward)]
-            adopt([_with(draft.table[0], (t, 0, i), value) for value in values])
-        if np.array_equal(before.table, draft.table) and before.eta == draft.eta:
-            break
-    adopt([_relabelled(draft.table[0])])
-    return draft
+    def shrunk(self, draft: Drafts) -> Drafts:
+        while smaller := next(filter(None, map(self._false_near, _reductions(draft))), None):
+            draft = smaller
+        draft = self._simplify(draft)
+        plainer = next(filter(None, self._on_coarser_grids(draft)), None)
+        return self._simplify(plainer) if plainer else draft
+
+    def _on_coarser_grids(self, draft: Drafts) -> Iterator[Drafts | None]:
+        """The plainest kinds of instance first, as far as they are plainer than this one."""
+        if not Scorer(self._task, draft.shape).is_fast:
+            return
+        space, denominator = self._task.space, _greatest_denominator(draft)
+        is_steady = np.array_equal(draft.table, draft.with_steady_advice().table)
+        growths = GROWTHS if denominator > GREATEST_PLAIN_DENOMINATOR else GROWTHS[:1]
+        for grid, growth, steady in product(GRIDS, growths, (True, False)):
+            shape, extra = Shape(*map(add, draft.shape, growth)), any(growth)
+            is_plainer = grid < denominator or (grid <= max(denominator, GRIDS[0]) and steady > is_steady and not extra)
+            can_vary = shape.n > 1 and not space.advice
+            if is_plainer and shape in space and (steady or can_vary):
+                start = Drafts.varied(space, shape, crowd_size(Scorer(self._task, shape), shape), self._rng)
+                if not extra:
+                    start = start.where(np.arange(len(start)) % 2 == 0, draft)
+                yield self._false_near(start, partial(self._on_grid, grid, steady))
+
+    def _on_grid(self, grid: int, is_steady: bool, drafts: Drafts) -> Drafts:
+        drafts = drafts.on_grid(grid, self._rng)
+        return drafts.with_steady_advice(int(self._rng.integers(drafts.shape.n))) if is_steady else drafts
+
+    def _false_near(self, start: Drafts, allowed: Callable[[Drafts], Drafts] = lambda drafts: drafts) -> Drafts | None:
+        """A draft that looks false: one of these, or one that a climb from them reaches."""
+        with suppress(FormulaError):  # The claim need not make sense at every shape.
+            if self._is_late():
+                return None
+            scorer, start = Scorer(self._task, start.shape), allowed(start)
+            found = best_of(scorer, start)
+            for measure in MEASURES:
+                if found.score >= DOUBT and not self._is_late():
+                    found = best_of(scorer, climb(scorer, start, measure, self._rng, allowed)[0][0])
+            return found.draft if found.score < DOUBT else None
+        return None
 
 
 def _reductions(draft: Drafts) -> Iterator[Drafts]:
-    (n, k, M), table = draft.shape, draft.table[0]
-    without = {
-        draft.shape._replace(n=n - 1): [np.delete(table, t, axis=0) for t in range(n)],
-        draft.shape._replace(k=k - 1): [np.delete(table, i, axis=2) for i in range(k)],
-        draft.shape._replace(M=M - 1): [np.delete(table, row, axis=1) for row in range(1, table.shape[1])],
-    }
-    for shape, tables in without.items():
-        if shape in draft.space:
-            yield Drafts(draft.space, shape, np.array(tables), np.resize(draft.eta, len(tables))).repaired()
+    """For each smaller shape, the ways to cut the draft down to it: by half of a large size, and then by one."""
+    n, k, M = shape = draft.shape
+    halved = [shape._replace(**{name: size // 2}) for name, size in shape._asdict().items() if size >= WORTH_HALVING]
+    smaller = [Shape(n - 1, k, M), Shape(n, k - 1, M), Shape(n, k, M - 1), Shape(n, k - 1, M - 1)]
+    for target in (each for each in halved + smaller if each in draft.space):
+        count = min(max(size for size, wanted in zip(shape, target, strict=True) if wanted < size), MOST_REMOVALS)
+        tables = [_cut(draft, target, first) for first in range(count)]
+        yield Drafts(draft.space, target, np.array(tables), np.resize(draft.eta, count)).repaired()
 
 
-def _relabelled(table: Array) -> Array:
-    """Of the mirror images, one with the best expert first, and advice that is near the identity in every round."""
-    rewards, advice = table[:, :1], table[:, 1:]
-    if not advice.size:
-        return table[:, :, np.argsort(-rewards.sum(axis=(0, 1)), kind="stable")]
-    advice = advice[:, np.argsort(-(advice * rewards).sum(axis=(0, 2)), kind="stable")]
-    return np.array([rows[:, np.lexsort(-rows[:0:-1])] for rows in np.concatenate([rewards, advice], axis=1)])
+def _cut(draft: Drafts, target: Shape, first: int) -> Array:
+    """The table without the rounds, actions and experts that are too many, counted from the `first`."""
+    rounds, actions, experts = (
+        np.delete(np.arange(size), (first + np.arange(size - wanted)) % size)
+        for size, wanted in zip(draft.shape, target, strict=True)
+    )
+    rows = [0] if draft.space.advice else [0, *(1 + experts)]
+    table: Array = draft.table[0][rounds][:, rows][:, :, actions]
+    return table
 
 
-def _simpler_rows(rows: Array, row: int) -> list[Array]:
-    rounded = [_rounded(rows, denominator)[row] for denominator in DENOMINATORS]
-    if row == 0:
-        return rounded
-    rare, is_greatest = rows[row] > 0, np.arange(rows.shape[1]) == rows[row].argmax()
-    nearly_sure = [10.0**-power * (rare - is_greatest * rare.sum()) + is_greatest for power in range(3, 12)]
-    return [rounded[0], *np.eye(rows.shape[1]), *rounded[1:-2], *nearly_sure, *rounded[-2:]]
-
-
-def _rounded(rows: Array, denominator: int) -> Array:
-    """To multiples of 1/denominator. Advice is rounded by its running sums, so that it still sums to 1."""
-    rounded = np.diff(np.round(np.cumsum(rows, axis=-1) * denominator), prepend=0, axis=-1)
-    rounded[..., 0, :] = np.round(rows[..., 0, :] * denominator)
-    return rounded / denominator
-
-
-def _neighbours(value: float) -> list[float]:
-    return [float(rounding(value * q) / q) for q in DENOMINATORS[1:] for rounding in (np.round, np.floor, np.ceil)]
-
-
-def _near(rate: float, denominator: int) -> float:
-    """A fraction whose shorter side, numerator or denominator, is small."""
-    return float(Fraction(rate).limit_denominator(denominator)) if rate >= 1 else 1 / _near(1 / rate, denominator)
-
-
-def _with(table: Array, place: tuple[int, ...], value: float | Array) -> Array:
-    changed = table.copy()
-    changed[place] = value
-    return changed
+def _greatest_denominator(draft: Drafts) -> int:
+    """A tiny probability is left out: where there is one, it is the point of the example."""
+    instance = draft.instance()
+    tables = [instance.rewards, *([] if draft.space.advice else instance.advice)]
+    return max((x.denominator for rows in tables for row in rows for x in row if RARE < x < 1 - RARE), default=1)

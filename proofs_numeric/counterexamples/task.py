@@ -20,26 +20,25 @@ from proofs_numeric.claims.path_variables import Given
 from proofs_numeric.claims.rounds import Rounds
 from proofs_numeric.counterexamples.drafts import Drafts
 from proofs_numeric.counterexamples.float_claim import FloatClaim
-from proofs_numeric.counterexamples.space import RATES, Shape, Space
+from proofs_numeric.counterexamples.shapes import Shape
+from proofs_numeric.counterexamples.space import RATES, Space
 
 Worst: TypeAlias = Literal["slack", "regret"] | None
 
 GREATEST_BUDGET = 3_600
+LARGEST_BY_DEFAULT, LARGEST_FOR_THE_WORST = Shape(20, 8, 16), Shape(8, 3, 3)
 
 _NO_REGRET = instance_claim(lambda game: game.regret <= 0, name="regret")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
-    """With `branches`, the claim or the algorithm looks at the numbers themselves, so no one trace serves a shape."""
-
     claim: Claim
     algorithm: Exp4
     space: Space
     worst: Worst
     seed: int
     budget: float
-    branches: bool = False
 
     @classmethod
     def read(
@@ -67,19 +66,15 @@ class Task:
             if len(prior) not in sizes:
                 raise InputError(f"prior: it is for {len(prior)} experts, which is not among the given M")
             bounds["M"] = len(prior)
-        largest = Shape(8, 3, 3) if worst else Shape(20, 8, 16)
+        largest = LARGEST_FOR_THE_WORST if worst else LARGEST_BY_DEFAULT
         return cls(claim, algorithm, Space.read(**bounds, rates=rates, largest=largest), worst, seed, budget)
-
-    def seconds_for(self, shape: Shape) -> float:
-        """Roughly what a whole climb takes on one core. Work is planned with this, and never with a clock."""
-        return (0.04 + 0.006 * shape.size) * (2 if self.branches or self.worst else 1)
 
     def instance(self, draft: Drafts) -> Instance:
         """It carries each of the algorithm's parameters that a file can hold."""
         return draft.instance(**self.algorithm.parameters.as_data)
 
-    def model_of_shape(self, shape: Shape) -> FloatClaim:
-        """Its unknowns are in the order of `Drafts.values`."""
+    def traced_on_shape(self, shape: Shape) -> FloatClaim:
+        """The claim with η, the rewards and the advice as unknowns, in the order of `Drafts.values`."""
         unknowns: list[Node] = []
 
         def unknown(sign: signs.Sign = signs.NONNEGATIVE) -> Number:
@@ -94,7 +89,7 @@ class Task:
         rounds = _UnprovedRounds(rule, [rows[0] for rows in table], [Matrix(fixed or rows[1:]) for rows in table])
         return FloatClaim(self._guiding_claim, rounds, unknowns)
 
-    def model_of_draft(self, draft: Drafts) -> FloatClaim:
+    def traced_on_draft(self, draft: Drafts) -> FloatClaim:
         instance = self.instance(draft)
         with blamed_on_user("the algorithm"):
             rule = self.algorithm.rule_for(instance)
@@ -102,6 +97,7 @@ class Task:
 
     @property
     def _guiding_claim(self) -> Claim:
+        """The greatest regret is the least slack of "the regret is at most 0"."""
         return _NO_REGRET if self.worst == "regret" else self.claim
 
 

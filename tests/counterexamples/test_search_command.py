@@ -1,4 +1,6 @@
 import runpy
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -34,6 +36,17 @@ def test_check_fails_again_on_the_saved_file(cli, tmp_path):
     assert Instance.from_dict(found.json["counterexample"]) == Instance.load(tmp_path / "x.json")
 
 
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_a_counterexample_is_written_up_for_a_paper(cli, tmp_path):
+    (tmp_path / "odd.py").write_text(OWN.replace("@step_claim", r"""@step_claim(name="50% & \\input{x}_")"""))
+    result = cli("search", "--claims", tmp_path / "odd.py", "--prior", "1/50,49/50", "-o", tmp_path / "found.tex")
+    assert result.code == 1
+    assert "\\input{x}" not in (tmp_path / "found.tex").read_text()
+    subprocess.run(
+        ["pdflatex", "-halt-on-error", "found.tex"], cwd=tmp_path, check=True, capture_output=True, timeout=60
+    )
+
+
 def test_the_variant_is_saved_too(cli, tmp_path):
     options = "--variant", "exp4p", "--gamma", "1/5", "--delta", "0.1"
     assert cli("search", "unbiased", *options, "-o", tmp_path / "x.toml").code == 1
@@ -41,10 +54,10 @@ def test_the_variant_is_saved_too(cli, tmp_path):
 
 
 def test_an_empty_search_exits_3_with_its_scope_and_writes_no_file(cli, tmp_path):
-    bounds = "--n", "1..2", "--advice", "1,0; 1/2,1/2", "--eta-range", "0.1..2", "--budget", 20
+    bounds = "--n", "1..2", "--advice", "1,0; 1/2,1/2", "--eta-range", "0.1..2", "--budget", 20, "--assume", "n <= k"
     result = cli("search", "potential", *bounds, "-o", tmp_path / "x.json")
     assert result.code == 3
-    assert "the advice (1, 0), (1/2, 1/2), η from 1/10 to 2" in result.out
+    assert "the advice (1, 0), (1/2, 1/2), η from 1/10 to 2, shapes with n <= k" in " ".join(result.out.split())
     assert "The nearest miss" in result.out
     assert not (tmp_path / "x.json").exists()
 
@@ -57,7 +70,10 @@ def test_the_worst_instance_is_saved(cli, tmp_path):
     assert Instance.load(tmp_path / "x.json").rewards == ((1, 0), (1, 0))
 
 
-@pytest.mark.parametrize("arguments", [["nonesuch"], ["potential", "--n", "few"], ["potential", "--eta-range", "1"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [["nonesuch"], ["potential", "--n", "few"], ["potential", "--eta-range", "1"], ["potential", "--assume", "M <"]],
+)
 def test_bad_input_gets_one_line(cli, arguments):
     result = cli("search", *arguments)
     assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
