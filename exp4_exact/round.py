@@ -143,7 +143,7 @@ class Rule:
         r.X_hat = self.sized(self.variant.estimator(r), "the estimator", "action")
         r.X_tilde = r.advice @ r.X_hat
         if self.variant.bonus:
-            # The bonus gets a copy, so that an L̃ which it reads does not stay behind as the round's own.
+            # A step caches L̃ once it is read. The bonus gets a copy, lest the L̃ from before the bonus be kept.
             r.X_tilde += self.sized(self.variant.bonus(copy(r)), "the bonus", "expert")
         return r
 

@@ -24,7 +24,7 @@ from exp4_exact.errors import Disagreement
 LONGEST_FRACTION = 14_000
 GREATEST_POINT_EXPONENT = 1000  # An enclosure of one point becomes a fraction, unless that would be this long.
 GUARD_BITS = 40
-PADDING_BITS = 8  # The pad is 2^−8 of the last bit kept, so 2^32 of the last bit computed.
+PADDING_BITS = 8  # exp and log are widened by 2^−8 of their last bit, which allows mpmath an error of 2^32 ulps.
 
 ZERO, ONE = Fraction(0), Fraction(1)
 

@@ -2,7 +2,7 @@
 
 A traced function is called on variables, and its result is kept as a *template*: a graph in those
 variables. Later calls only evaluate the template, in whichever arithmetic their arguments have. What
-is not a number, such as `r.A`, `int(r.t)` or `x.rational`, is a *question*: the function gets the
+is not a number, such as `r.A`, `int(r.t)` or `x.rational`, is a *query*: the function gets the
 true answer, and is traced again for each other answer.
 
 That is right only for a function with no memory. So it is traced twice, on two copies of the
@@ -59,8 +59,8 @@ class Argument(Placeholder):
         calls = _open_calls.get()[: depth + 1]
         if len(calls) <= depth:
             raise FormulaError(NO_MEMORY)
-        (question,) = calls[-1].tracer.in_first_copy([node], calls)
-        answer: Fraction | None = calls[-1].ask(question)
+        (query,) = calls[-1].tracer.in_first_copy([node], calls)
+        answer: Fraction | None = calls[-1].ask(query)
         return answer
 
 
@@ -73,8 +73,8 @@ class Call:
     arguments: tuple[Any, ...]
     answers: dict[Query, Any] = field(default_factory=dict)
 
-    def ask(self, question: Query) -> Any:
-        return self.answers.setdefault(question, _answer(question, self.arguments, self.copy.depth))
+    def ask(self, query: Query) -> Any:
+        return self.answers.setdefault(query, _answer(query, self.arguments, self.copy.depth))
 
     def stand_in(self, address: Address, value: Any) -> Any:
         if isinstance(value, Number | Vector | Matrix):
@@ -104,9 +104,9 @@ class Template:
 
 @dataclass
 class Branching:
-    """The next question that a function asks, and what follows each answer that has been seen."""
+    """The next query that a function makes, and what follows each answer that has been seen."""
 
-    question: Query
+    query: Query
     by_answer: dict[Hashable, Branching | Template] = field(default_factory=dict)
 
 
@@ -175,7 +175,7 @@ class Traced:
         depth = len(_open_calls.get())
         found = self._by_depth.get(depth)
         while isinstance(found, Branching):
-            found = found.by_answer.get(_answer(found.question, arguments, depth))
+            found = found.by_answer.get(_answer(found.query, arguments, depth))
         template = found or self._learnt(arguments, depth)
         if self._watched:
             for twin in (self._watched, Snapshot(self._uncalled.function).function):
@@ -187,7 +187,7 @@ class Traced:
         return _shaped(template.shape, _evaluated(template.nodes, new, arguments, depth, known))
 
     def may_read(self, name: str) -> bool:
-        """False only if it has been traced, asks no questions, and has nothing of that name in its formulas."""
+        """False only if it has been traced, makes no queries, and has nothing of that name in its formulas."""
         templates = [each for each in self._by_depth.values() if isinstance(each, Template)]
         if len(templates) < max(len(self._by_depth), 1):
             return True
@@ -202,9 +202,9 @@ class Traced:
             self._watched = now.function
         self._tracer.answers.update(answers)
         choices, key = self._by_depth, depth
-        for question, answer in answers:
-            branching = choices.setdefault(key, Branching(question))
-            if not isinstance(branching, Branching) or branching.question != question:
+        for query, answer in answers:
+            branching = choices.setdefault(key, Branching(query))
+            if not isinstance(branching, Branching) or branching.query != query:
                 raise self._has_memory
             choices, key = branching.by_answer, answer
         if choices.setdefault(key, template) is not template:
@@ -246,10 +246,10 @@ def _fetched(address: Address, arguments: tuple[Any, ...]) -> Any:
     return value
 
 
-def _answer(question: Query, arguments: tuple[Any, ...], depth: int) -> Any:
-    if isinstance(question, Node):
-        return next(_evaluated([question], Template(None, (question,)).parts, arguments, depth, {})).rational
-    value = _fetched(question, arguments)
+def _answer(query: Query, arguments: tuple[Any, ...], depth: int) -> Any:
+    if isinstance(query, Node):
+        return next(_evaluated([query], Template(None, (query,)).parts, arguments, depth, {})).rational
+    value = _fetched(query, arguments)
     return len(value) if _is_tuple_of_readables(value) else value
 
 

@@ -17,7 +17,7 @@ from proofs_numeric.checker.merging import START, Key, Keys
 from proofs_numeric.checker.requirements import Actions, Case, or_more
 from proofs_numeric.checker.transition import CompiledLevel, Transition, WalkState
 
-HISTORIES_FOR_AN_EARLIER_TIE = 100  # Beyond twice what the search itself took.
+HISTORIES_FOR_AN_EARLIER_TIE = 100  # Looking for an earlier witness may take twice the search's own work, and this.
 
 
 class Subtree(NamedTuple):

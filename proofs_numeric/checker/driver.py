@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import chain
 
 from exp4_exact.arithmetic.enclosure import UNKNOWN, Real
+from exp4_exact.arithmetic.graph import all_substituted
 from exp4_exact.arithmetic.node import Node, evaluate, variables
 from exp4_exact.arithmetic.precision import ladder
 from exp4_exact.symbolic.closed_form import value_of
@@ -20,6 +21,7 @@ from proofs_numeric.checker.options import DIGITS, Options
 from proofs_numeric.checker.premises import PREMISES
 from proofs_numeric.checker.running_sums import Totals
 from proofs_numeric.checker.slacks import SlackSet, slack_sets
+from proofs_numeric.checker.ties import Identities
 from proofs_numeric.checker.transition import Transition
 from proofs_numeric.checker.walk_summary import LowestSlacks
 from proofs_numeric.checker.weight_ratios import by_ratios
@@ -112,11 +114,13 @@ class Driver:
         nodes = list(map(self.totals.in_expectations, formulas))
         if self.unproved_premise and variables(*formulas):
             return [UNKNOWN] * len(nodes), ALGEBRA
+        if not is_enough(self._values(nodes, self.options.digits)):
+            identities = Identities(self.totals)
+            totals = {mean: identities.telescoped(mean.label.quantity) for mean in variables(*nodes)}
+            nodes = all_substituted(nodes, {mean: total for mean, total in totals.items() if total})
         digits, means = self.options.digits, variables(*nodes)
         while True:
-            exact = ladder(digits)[0]
-            known = {mean: self._means[mean] for mean in means}
-            values = [value_of(node, exact) if node.is_constant else evaluate(node, exact, known) for node in nodes]
+            values = self._values(nodes, digits)
             is_stuck = any(
                 not is_tight(self._means[mean], self._digits_tried[mean]) for mean in means if self._digits_tried[mean]
             )
@@ -126,6 +130,10 @@ class Driver:
                 return values, EXACT if is_refined else FLOATS if means else ALGEBRA
             digits = digits + 2 if digits == self.options.digits else 3 * digits
             self._refine([mean for mean in means if not is_tight(self._means[mean], digits)], digits)
+
+    def _values(self, nodes: Sequence[Node], digits: int) -> list[Real]:
+        exact, known = ladder(digits)[0], {mean: self._means[mean] for mean in variables(*nodes)}
+        return [value_of(node, exact) if node.is_constant else evaluate(node, exact, known) for node in nodes]
 
     def _refine(self, means: Sequence[Node], digits: int) -> None:
         if not means:

@@ -11,10 +11,11 @@ from exp4_exact.arithmetic.precision import ladder
 from exp4_exact.symbolic.closed_form import value_of
 from exp4_exact.writing.decimals import is_tight, is_tower
 from proofs_numeric.checker.branch_and_bound import BranchAndBound
+from proofs_numeric.checker.case_analysis import CaseAnalysis
 from proofs_numeric.checker.limits import Effort
 from proofs_numeric.checker.options import DIGITS
 from proofs_numeric.checker.path_replay import Replay
-from proofs_numeric.checker.requirements import Case, or_more
+from proofs_numeric.checker.requirements import AT_LEAST_ZERO, Case, or_more
 from proofs_numeric.checker.running_sums import Totals
 from proofs_numeric.checker.slacks import SlackSet
 from proofs_numeric.checker.ties import Identities
@@ -85,7 +86,7 @@ class Escalation:
         if unsettled := self._open(known, witness, exact):
             ranges = self.slack_set.ranges(unsettled, exact)
             known = {**known, **{index: exact.intersect(known[index], ranges[index]) for index in unsettled}}
-            known |= self._of_identities(known, self._open(known, witness, exact))
+            known |= self._of_ties(known, self._open(known, witness, exact))
             means.append(ALGEBRA)
         least = reduce(exact.min, known.values())
         if witness:
@@ -95,12 +96,18 @@ class Escalation:
             return self._descend(conclusion, known, unsettled, lowest if witness else None)
         return conclusion
 
-    def _of_identities(self, known: Mapping[int, Real], unsettled: list[int]) -> dict[int, Real]:
-        identities, exact, found = Identities(self.totals), self.precisions[0], {}
+    def _of_ties(self, known: Mapping[int, Real], unsettled: list[int]) -> dict[int, Real]:
+        """What algebra shows of the sites whose least slack may be exactly 0."""
+        identities, cases = Identities(self.totals), CaseAnalysis(self.totals.rounds.simplify)
+        exact, found = self.precisions[0], {}
         for index in unsettled:
-            may_be_tie = sign_of(known[index]) & signs.ZERO and not self.requirement.is_met(known[index])
-            if may_be_tie and (constant := identities.constant(self.slack_set.sites[index])):
+            site = self.slack_set.sites[index]
+            if not sign_of(known[index]) & signs.ZERO or self.requirement.is_met(known[index]):
+                continue
+            if constant := identities.constant(site):
                 found[index] = exact.intersect(known[index], self.slack_set.as_bound(value_of(constant, exact), exact))
+            elif site.statement.t is not None and cases.proves(site.slack):
+                found[index] = exact.intersect(known[index], AT_LEAST_ZERO)
         return found
 
     def _descend(

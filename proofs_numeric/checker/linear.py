@@ -16,7 +16,7 @@ def linear_parts(*roots: Node) -> list[Node]:
     used = list(roots)
     for node in ordered(roots, lambda node: node.is_constant):
         unknowns = [arg for arg in node.args if not arg.is_constant]
-        # An undefined factor does not distribute: it is harmless beside a sum that is 0, and not beside its terms.
+        # With c undefined, c (a + b) is 0 where a + b is 0, while c a + c b is undefined. So c must be defined.
         is_multiple = node.op == "mul" and any(arg.is_constant and arg.is_defined for arg in node.args)
         keeps_linear = is_multiple or node.op in ("variable", "add", "sub", "neg")
         if not node.is_constant and keeps_linear and linear.issuperset(unknowns):

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from proofs_numeric.checker.limits import Limits
 from proofs_numeric.checker.transition import Move, Transition
 
-Key = tuple[int, int]  # The number of the sequence of varying moves, and a counter for each set of constants.
+# An id of a history's sequence of varying moves; and, packed in one integer, how often it added each constant.
+Key = tuple[int, int]
 
 START: Key = (0, 0)
 

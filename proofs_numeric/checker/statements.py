@@ -48,7 +48,7 @@ class TracedInstance:
             only_losses = len(rounds.first_state) == instance.M
             if only_losses and self._is_built_in(finite_estimates):
                 rounds.has_finite_states = len(self._proved(finite_estimates)) == instance.M
-            if rounds.has_gaps:  # The prover's witness of a tie is the first case, which may then be no case.
+            if rounds.has_gaps:  # A proved tie takes the first step for its witness, and that step may never occur.
                 self._facts = None
         claims = [before_the_draw, finite_estimates, *([] if only_losses else [finite_state])]
         self.premises = [statement for claim in claims for statement in self.remaining(claim).statements]

@@ -23,12 +23,12 @@ class Identities:
 
     def __init__(self, totals: Totals):
         self._totals, self._rounds, self._has_given_up = totals, totals.rounds, False
-        self._one_state, self._telescoped = cache(self._some_state), cache(self._constant_total)
+        self._one_state, self.telescoped = cache(self._some_state), cache(self._constant_total)
 
     def constant(self, site: Site) -> Node | None:
         """What the site's slack is at every history, if that is proved."""
         if site.statement.t is None:
-            return self._telescoped(site.slack)
+            return self.telescoped(site.slack)
         return ZERO if self._vanishes(site.slack, site.t) else None
 
     def _vanishes(self, node: Node, t: int) -> bool:

@@ -16,7 +16,7 @@ from proofs_numeric.checker.running_sums import RunningSum, Totals
 from proofs_numeric.checker.slacks import Site, SlackSet
 from proofs_numeric.claims.path_variables import Sum
 
-MOST_EXPERTS = 8  # Each pair may need a gap.
+MOST_EXPERTS = 8  # The walk may have to carry a difference of losses for each pair of them.
 
 
 def by_ratios(slack_set: SlackSet, totals: Totals) -> SlackSet | None:
