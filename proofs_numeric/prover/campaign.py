@@ -22,7 +22,7 @@ from proofs_numeric.prover.search.tactics import Obstacle, Seeker
 
 GOALS_A_BUDGET = 3  # A proposition may spend the work of so many goals.
 SOUNDNESS_WORK = 2_000
-KERNEL_WORK_A_COLUMN = 200
+KERNEL_WORK_A_COLUMN = 400
 
 
 class Stuck(Exception):

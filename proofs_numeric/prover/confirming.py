@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +18,7 @@ from proofs_numeric.prover.kernel.language import words_in
 from proofs_numeric.prover.wording import LETTERS, Writer
 
 MOST_MEBIBYTES = 8
-LONGEST_NAME = 80
+PLAIN_NAME = re.compile(r"[\w-]{1,80}")
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +63,7 @@ class CheckedCertificate(Displayed):
             _indented(self.definitions),
         ]
         for name, statements in self.claims.items():
-            is_plain = name.isprintable() and len(name) <= LONGEST_NAME
+            is_plain = PLAIN_NAME.fullmatch(name)  # Any other might pass for a statement.
             sheet.append(Marked(name if is_plain else quoted(name), rest=f"\n{_indented(statements)}"))
         return sheet
 

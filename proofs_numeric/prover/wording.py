@@ -102,7 +102,7 @@ class Writer:
             case ("sqrt" | "exp" | "log" | "min" | "max" | "defined" as word, *arguments):
                 return f"{'√' if word == 'sqrt' else word}({', '.join(map(part, arguments))})", ATOM
             case (word, *at, index, body) if word in BINDERS:
-                return self._bound(word, at, index, body, shown), SUM if word == "played" else ATOM
+                return self._bound(word, at, index, body, shown), SUM if word == "played" else POWER
             case ("same m" | "same i", u, v):
                 return f"1{{{shown.get(u, u[2:])} = {shown.get(v, v[2:])}}}", ATOM
             case ("t", t):

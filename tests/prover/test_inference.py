@@ -66,7 +66,11 @@ def test_rules_that_are_applied_at_random_give_only_true_facts(variant):
         forms = [random_form(rng, 1, may_sum=False), fact.form, -fact.form, X, *[each.form for each in fact.given]]
         words = {"axiom": AXIOMS, "bound": list(BOUNDS)}.get(rule, [">=", ">", "=="])
         options = {"Fact": [fact], "list[Fact]": [[fact]], "Form": forms, "Index": free, "str": words, "int": [0, 1, 3]}
-        options |= {"Symbol": DEFINED, "Term": POTENTIALS, "Names": [{rng.choice(free): rng.choice(free)}]}
+        options |= {
+            "Symbol": [*DEFINED, WEIGHT, FINAL_WEIGHT, VOTE],
+            "Term": POTENTIALS,
+            "Names": [{rng.choice(free): rng.choice(free)}],
+        }
         return rng.choice(options[kind])
 
     for _ in range(1200):
@@ -92,7 +96,7 @@ def refusals():
         "a negative term": lambda t: t.plain(X - 1),
         "something left over": lambda t: t.add(-X, [t.axiom("rewards are in [0, 1]")]),
         "an inequality times anything": lambda t: t.scale(t.plain(X), -ONE),
-        "dividing by what may be 0": lambda t: t.divide(ONE, t.plain(X), t.plain(X)),
+        "a vote below 1": lambda t: t.below_one(VOTE),
         "an even Taylor polynomial": lambda t: t.taylor(X, 2),
         "the logarithm of what may be 0": lambda t: t.tangent(t.plain(X)),
         "a bound without its premise": lambda t: t.bound(next(iter(BOUNDS)), -X, ONE, [t.plain(X)]),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import partial
@@ -14,10 +15,11 @@ from exp4_exact.formula.functions import log
 from exp4_exact.formula.number import Number, number
 from exp4_exact.formula.shapes import as_numbers
 from exp4_exact.formula.vector import Vector
-from exp4_exact.round import Rule
+from exp4_exact.round import PARTS, Rule
 from exp4_exact.stages import Setting
 from exp4_exact.state import State
 from proofs_numeric.prover.front.indexed_terms import Position, Variable, symbol, term_of
+from proofs_numeric.prover.front.inspection import require_formula
 from proofs_numeric.prover.front.refusals import NO_LOOPS, Inexpressible, MemoryFound, call_users, refuse, watching
 from proofs_numeric.prover.front.unknown_length import AnyIndex, AnyMatrix, AnyVector, IndexRange, Opaque
 from proofs_numeric.prover.kernel.language import Process, Term, words_in
@@ -124,6 +126,9 @@ class AnyAlgorithm:
         coverage = self.coverage
         values: dict[str, Any] = {each.name: getattr(small, each.name) for each in fields(Rule)}
         values |= {"n": symbol("n"), "k": symbol("k", known_value=coverage.k), "M": symbol("M", known_value=coverage.M)}
+        parts = {name: _on_a_copy(part) for name in PARTS if (part := getattr(small.variant, name))}
+        values |= {name: _on_a_copy(part) for name in ("rate", "gamma") if (part := getattr(small, name))}
+        values["variant"] = replace(small.variant, **parts)
         opened = {"eta": {"rate": lambda _: symbol("eta")}, "gamma": {"gamma": lambda _: symbol("gamma")}}
         for name in coverage.open:
             values |= opened.get(name, {name: symbol(name)})
@@ -199,7 +204,6 @@ class _Run:
         self._add("X_tilde", [w, t, a, m], self._chosen([_at(step.X_tilde, m) for step in steps]))
         for step in steps:
             step.X_hat, step.X_tilde = rule.over_actions("X_hat", w, t, a), rule.over_experts("X_tilde", w, t, a)
-            vars(step).pop("L_hat", None), vars(step).pop("L_tilde", None)
         constant = replace(rule, rate=lambda _: before.eta) if "eta" not in self.changing else rule
         following = [constant.weights(rule.next_state(step), now + 1, self._no_advice()) for step in steps]
         self._add("next_Q", [w, t, a, m], self._chosen([_at(each, m) for each in following]), rule.stores_weights)
@@ -229,6 +233,12 @@ class _Run:
         if is_users and "L" in words_in(term):
             refuse("the cumulative losses cannot be followed for every horizon; use the weights Q")
         self.definitions[name] = tuple(names[variable] for variable in parameters), term
+
+
+def _on_a_copy(part: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """As in a run, what a part assigns to the round ends with its call."""
+    require_formula(part)
+    return lambda r: part(copy(r) if isinstance(r, Setting) else r)
 
 
 def _at(vector: Any, index: Variable) -> Number:

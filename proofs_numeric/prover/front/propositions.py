@@ -13,9 +13,11 @@ from exp4_exact.formula.number import number
 from proofs_numeric.claims.claim import EXPERT_NAMES, Claim
 from proofs_numeric.prover.front.any_shape import AnyAlgorithm
 from proofs_numeric.prover.front.indexed_terms import Variable, term_of
+from proofs_numeric.prover.front.inspection import require_formula
 from proofs_numeric.prover.front.refusals import Inexpressible, MemoryFound, call_users, refuse, watching
 from proofs_numeric.prover.front.subjects import AnyGame, AnyHistory, AnyPath, AnyRound, AnyStep, Viewpoint
 from proofs_numeric.prover.front.unknown_length import AnyConditions, AnyIndex, Every
+from proofs_numeric.prover.kernel.certificate import MOST_VARIABLES_OR_PREMISES
 from proofs_numeric.prover.kernel.language import Proposition, Term
 
 MOST_PROPOSITIONS = 2_000
@@ -34,6 +36,7 @@ class Part(NamedTuple):
 
 def parts_of(claim: Claim, model: AnyAlgorithm) -> list[Part]:
     """Raises `Inexpressible` if the claim is not one formula for all that the model covers."""
+    require_formula(claim.function)
     try:
         return _traced(claim, model, by_cases=False)
     except Inexpressible:
@@ -79,7 +82,7 @@ def _parts(claim: Claim, viewpoint: Viewpoint) -> list[Part]:
             for inner, premises, conclusion in _clauses(condition.all() if over else condition, True, names):
                 proposition = Proposition(tuple(inner.values()), drawn, premises, conclusion)
                 parts.append(Part(label, place, over, is_comparison, proposition))
-                if len(parts) > MOST_PROPOSITIONS:
+                if len(parts) > MOST_PROPOSITIONS or len(premises) > MOST_VARIABLES_OR_PREMISES:
                     refuse("the claim has too many cases for a proof; prove it in parts")
     if not parts:
         raise FormulaError("the claim returns no comparison")

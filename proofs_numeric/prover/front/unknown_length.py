@@ -5,16 +5,17 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from exp4_exact.errors import FormulaError
-from exp4_exact.formula.condition import Condition
+from exp4_exact.formula.condition import Condition, Known
 from exp4_exact.formula.number import Number, number
 from exp4_exact.formula.vector import Conditions, Matrix, Vector, entrywise
 from proofs_numeric.prover.front.indexed_terms import Position, Variable, symbol
 from proofs_numeric.prover.front.refusals import NO_INDEX_VALUES, NO_LOOPS, refuse, refusing
 
+OUR_MODULES = ("_operator", "exp4_exact.", "proofs_numeric.")
 MIXED_UP = f"a vector over the actions meets one over the experts, or one of a given length; {NO_LOOPS}"
 
 
@@ -49,6 +50,8 @@ class AnyIndex:
         self._axis, self._variable = axis, variable
 
     def __eq__(self, other: Any) -> Any:
+        if not isinstance(other, AnyIndex) and not 0 <= operator.index(other) < len(self._axis.positions()):
+            return Known(False)  # Only a subscript counts from the end.
         return self._axis.same(self._variable, self._axis.position(other)) > 0
 
     def __ne__(self, other: Any) -> Any:
@@ -132,7 +135,17 @@ class Every(Condition):
         return chosen
 
 
+def _require_ours(function: Any) -> None:
+    """An entry is computed only when it is wanted. By then a function of the user's might give something else."""
+    if isinstance(function, partial):
+        for each in filter(callable, [function.func, *function.args]):
+            _require_ours(each)
+    elif function is not abs and not str(getattr(function, "__module__", "")).startswith(OUR_MODULES):
+        refuse(f"a function cannot be applied to each entry or row; {NO_LOOPS}")
+
+
 def _mapped(axis: IndexRange, function: Callable[..., Any], operands: tuple[Any, ...]) -> Any:
+    _require_ours(function)
     vectors = [each for each in operands if getattr(each, "rank", 0)]
     if any(getattr(each, "axis", None) != axis for each in vectors):
         if any(getattr(each, "axis", axis).size is None for each in vectors):
@@ -174,6 +187,7 @@ class AnyMatrix(Matrix):
         return Matrix(map(Vector, self.rows))[index]
 
     def by_rows(self, function: Callable[[Vector], Number]) -> Vector:
+        _require_ours(function)
         vector = AnyVector(self.down, lambda index: function(self.row(index)))
         vector.at(Variable(self.down.sort))  # A mistake is to show on the line that makes it.
         return vector

@@ -22,7 +22,8 @@ from .inference import RULES, Fact, Theory
 from .language import RATIONAL, VARIABLE, Names, Process, Proposition, Term
 
 FORMAT, VERSION = "exp4-exact certificate", 1
-MOST_WORK, MOST_STEPS, GREATEST_DEPTH, GREATEST_SHAPE = 2_000_000, 20_000, 150, 100
+MOST_WORK, MOST_STEPS, GREATEST_DEPTH, GREATEST_SHAPE = 500_000, 20_000, 150, 100
+MOST_VARIABLES_OR_PREMISES = 32
 SUPPORTED = re.compile(r"i[0-9]{1,4}@w[0-9]{1,4},t[0-9]{1,4}")
 SUMMED = re.compile(r"[WTMI][0-9]")
 
@@ -71,8 +72,14 @@ def _rational(text: Any) -> Fraction:
     return Fraction(text)
 
 
+def _few(data: Any) -> list[Any]:
+    if len(_a(list, data)) > MOST_VARIABLES_OR_PREMISES:
+        raise OverLimit("there are too many variables or premises in one place")
+    return list(data)
+
+
 def _variables(data: Any) -> tuple[Index, ...]:
-    require(all(map(VARIABLE.fullmatch, _a(list, data))), "a variable is misspelt")
+    require(all(map(VARIABLE.fullmatch, _few(data))), "a variable is misspelt")
     return tuple(data)
 
 
@@ -109,11 +116,12 @@ class _Verifier:
         listed = _a(list, self.certificate["claims"])
         claims = {_a(str, claim["name"]): list(map(self.part, _a(list, claim["parts"]))) for claim in listed}
         require(claims and len(claims) == len(listed), "it has no claim, or two of one name")
+        require(all(claims.values()), "a claim states nothing")
         facts = tuple(each for each in self.made if isinstance(each, Fact))
         return Theorem(self.theory.process, claims, len(steps), self.theory, facts)
 
     def part(self, data: Any) -> tuple[Proposition, list[Fact]]:
-        drawn, premises = tuple(_a(list, data["drawn"])), tuple(map(_term, data["premises"]))
+        drawn, premises = tuple(_a(list, data["drawn"])), tuple(map(_term, _few(data["premises"])))
         proposition = Proposition(_variables(data["variables"]), drawn, premises, _term(data["conclusion"]))
         self.theory.check(proposition, facts := self.facts(data["facts"]))
         return proposition, facts

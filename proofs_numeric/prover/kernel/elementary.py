@@ -23,6 +23,7 @@ from .indexed_sums import (
     POSITIVE,
     SIZES,
     ZERO,
+    Atom,
     Form,
     Index,
     Rational,
@@ -155,6 +156,12 @@ def indicator(u: Form) -> Form:
     if all(symbol.is_indicator or e == 0 for atoms in u.terms for symbol, _, e in atoms) and u * u == u:
         return u
     return applied("indicator", factored(u, POSITIVE)[1])
+
+
+def given_that(atom: Atom, u: Form, is_one: bool = True) -> Form:
+    """What u is where an indicator, which has no summed index, is 1; or else where it is 0."""
+    kept = [(atoms, c) for atoms, c in u.terms.items() if is_one or atom not in atoms]
+    return sum((Form.of([each for each in atoms if each != atom], c) for atoms, c in kept), ZERO)
 
 
 def greatest(u: Form, index: Index) -> Form:

@@ -20,7 +20,7 @@ from math import factorial, floor, inf, prod
 from typing import TypeAlias
 
 ANY_SIGN, NOT_NEGATIVE, POSITIVE = range(3)
-MOST_BITS_OF_A_COEFFICIENT, MOST_ATOMS, MOST_RENAMINGS = 4096, 48, 144
+MOST_BITS_OF_A_COEFFICIENT, MOST_BITS_OF_AN_EXPONENT, MOST_ATOMS, MOST_RENAMINGS = 4096, 256, 48, 144
 
 Index: TypeAlias = str
 Rational: TypeAlias = int | Fraction
@@ -122,13 +122,20 @@ def sign_of_atom(symbol: Symbol, indices: tuple[Index, ...], exponent: Rational 
 
 @lru_cache(2**16)
 def sign_of_monomial(atoms: Monomial) -> int:
-    """Distributions that may be 0 still have a positive sum, if each is over a summed index of its own."""
+    """Atoms that may be 0 still have a positive sum, if each has a summed index of its own at which it is not 0."""
     doubtful = [atom for atom in atoms if sign_of_atom(*atom) != POSITIVE]
     if not all(sign_of_atom(*atom) for atom in doubtful):
         return ANY_SIGN
     uses = [v for _, indices, _ in doubtful for v in indices]
-    is_positive = all(s.is_distribution and v[-1] < "a" and uses.count(v[-1]) == 1 for s, v, _ in doubtful)
-    return POSITIVE if is_positive else NOT_NEGATIVE
+    own = [_somewhere_positive_in(symbol, indices) for symbol, indices, _ in doubtful]
+    return POSITIVE if all(v and v < "a" and uses.count(v) == 1 for v in own) else NOT_NEGATIVE
+
+
+def _somewhere_positive_in(symbol: Symbol, indices: tuple[Index, ...]) -> Index | None:
+    """Some expert plays an action that has a vote, and some entry of a distribution is positive."""
+    if symbol is ADVICE and "@" in indices[2] and indices[2].endswith(f",{indices[0]}"):
+        return indices[1]
+    return indices[-1] if symbol.is_distribution else None
 
 
 @lru_cache(2**17)
@@ -204,8 +211,8 @@ def _with_one_sum_done(atoms: Monomial, summed: set[Index]) -> Monomial | None:
 
 def _least_renaming(atoms: Monomial, summed: set[Index]) -> Monomial:
     by_sort = [group for sort in "WTMI" if (group := [v for v in summed if v[0] == sort])]
-    if len(atoms) > MOST_ATOMS or prod(factorial(len(group)) for group in by_sort) > MOST_RENAMINGS:
-        raise OverLimit("a term has too many factors or sums")
+    if prod(factorial(len(group)) for group in by_sort) > MOST_RENAMINGS:
+        raise OverLimit("a term has too many sums")
     names = [f"{v[0]}{place}" for group in by_sort for place, v in enumerate(group)]
     orders = (dict(zip(chain(*order), names, strict=True)) for order in product(*map(permutations, by_sort)))
     return min(tuple(sorted(renamed(atoms, order))) for order in orders)
@@ -213,13 +220,21 @@ def _least_renaming(atoms: Monomial, summed: set[Index]) -> Monomial:
 
 def _put_in_place(atoms: Monomial, also_summed: tuple[Index, ...], c: Rational) -> tuple[Monomial, Rational]:
     sorts = [v[0] for v in summed_in(atoms)]
-    spend((len(atoms) + 1) * min(prod(factorial(sorts.count(sort)) for sort in "WTMI"), MOST_RENAMINGS))
+    if len(atoms) > MOST_ATOMS or any(bits(e) > MOST_BITS_OF_AN_EXPONENT for _, _, e in atoms):
+        raise OverLimit("a term has too many factors, or too long an exponent")
+    renamings = min(prod(factorial(sorts.count(sort)) for sort in "WTMI"), MOST_RENAMINGS)
+    joins = sum(symbol.startswith("same") for symbol, _, _ in atoms)
+    spend((len(atoms) + 1) * (renamings + len(sorts) + joins**2))
     factor, monomial = normal(atoms, also_summed)
     return monomial, c if factor == 1 else c * factor
 
 
+def bits(c: Rational) -> int:
+    return max(abs(c.numerator), c.denominator).bit_length()
+
+
 def whole_power(base: Rational, exponent: int) -> Fraction:
-    if (max(abs(base.numerator), base.denominator).bit_length() - 1) * abs(exponent) > MOST_BITS_OF_A_COEFFICIENT:
+    if (bits(base) - 1) * abs(exponent) > MOST_BITS_OF_A_COEFFICIENT:
         raise OverLimit("a number is too long")
     return Fraction(base) ** exponent
 
@@ -233,9 +248,9 @@ class Form:
         total: dict[Monomial, Rational] = {}
         for monomial, c in terms:
             total[monomial] = c = total[monomial] + c if monomial in total else c
-            if max(abs(c.numerator), c.denominator).bit_length() > MOST_BITS_OF_A_COEFFICIENT:
+            if (length := bits(c)) > MOST_BITS_OF_A_COEFFICIENT:
                 raise OverLimit("a number is too long")
-        spend(len(total))
+            spend(1 + length // 128)
         self.terms = {monomial: c.numerator if c.denominator == 1 else c for monomial, c in total.items() if c}
 
     @staticmethod
@@ -264,7 +279,7 @@ class Form:
         return isinstance(other, Form) and self.terms == other.terms
 
     def __hash__(self) -> int:
-        return hash(frozenset(self.terms))
+        return hash(frozenset(self.terms.items()))
 
     def at(self, names: Mapping[Index, Index]) -> Form:
         """With free indices replaced by others."""
@@ -277,6 +292,7 @@ class Form:
 
     @property
     def free(self) -> list[Index]:
+        spend(len(self.terms))
         return sorted({v for monomial in self.terms for v in indices_of(monomial) if v >= "a"})
 
     @property

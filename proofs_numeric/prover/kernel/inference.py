@@ -6,7 +6,7 @@ its hypotheses are true.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import wraps
@@ -21,6 +21,7 @@ from .indexed_sums import (
     ONE,
     OUTCOME,
     POSITIVE,
+    PRIOR,
     ROUND,
     SAME,
     SIZES,
@@ -31,6 +32,7 @@ from .indexed_sums import (
     Index,
     Symbol,
     require,
+    spend,
 )
 from .language import VARIABLE, Inequality, Interpreter, Names, Override, Proposition, Term
 
@@ -53,6 +55,7 @@ BOUNDS: dict[str, Callable[[Form, Form], tuple[list[Form], Form]]] = {
         [u, 1 - u],
         exp(u * v + Fraction(1, 8) * v * v) - (1 - u + u * exp(v)),
     ),
+    "u (exp(uv) − 1) ≥ 0, for v ≥ 0": lambda u, v: ([v], u * (exp(u * v) - 1)),
     "u ≤ v, for u² ≤ v² and v ≥ 0": lambda u, v: ([v * v - u * u, v], v - u),
     "log u ≥ 0, for u ≥ 1": lambda u, _: ([u - 1], log(u)),
     "(u + 1) log u ≥ 2 (u − 1), for u ≥ 1": lambda u, _: ([u - 1], (u + 1) * log(u) - 2 * (u - 1)),
@@ -81,7 +84,7 @@ class Fact:
         return VARIABLE.fullmatch(index) is not None and index not in assumed | tied
 
 
-Conclusion = tuple[Form, str, Iterable[Inequality]]
+Conclusion = tuple[Form, str, Collection[Inequality]]
 Arguments = ParamSpec("Arguments")
 RULES: dict[str, Callable[..., Fact]] = {}
 
@@ -90,6 +93,7 @@ def rule(method: Callable[Arguments, Conclusion]) -> Callable[Arguments, Fact]:
     @wraps(method)
     def infer(*arguments: Arguments.args, **named: Arguments.kwargs) -> Fact:
         form, relation, given = method(*arguments, **named)
+        spend(sum(len(hypothesis.form.terms) + 1 for hypothesis in given))
         return Fact(form, relation, frozenset(given), method.__name__, arguments[1:])
 
     RULES[method.__name__] = infer
@@ -163,6 +167,12 @@ class Theory(Interpreter):
         return sum((SAME[index[0]](index, f"{index[0]}={c}") for c in range(size or 0)), -ONE), "==", ()
 
     @rule
+    def below_one(self, symbol: Symbol) -> Conclusion:
+        """There are at least two experts, so no positive weight is 1."""
+        require(symbol in (PRIOR, WEIGHT, FINAL_WEIGHT), "the symbol is not that of a weight")
+        return 1 - symbol(*[f"{sort}0" for sort in symbol.parameters]), ">", ()
+
+    @rule
     def definition(self, symbol: Symbol) -> Conclusion:
         require(symbol.kind == "value", "the symbol does not stand for its body")
         return symbol(*symbol.parameters) - symbol.body, "==", ()
@@ -193,11 +203,6 @@ class Theory(Interpreter):
     def scale(self, equation: Fact, u: Form) -> Conclusion:
         require(equation.relation == "==", "only an equation can be multiplied by anything")
         return equation.form * u, "==", equation.given
-
-    @rule
-    def divide(self, goal: Form, multiple: Fact, divisor: Fact) -> Conclusion:
-        require(divisor.relation == ">" and multiple.form == goal * divisor.form, "the divisor does not cancel")
-        return goal, multiple.relation, _hypotheses(multiple, divisor)
 
     @rule
     def antisymmetry(self, a: Fact, b: Fact) -> Conclusion:
@@ -251,6 +256,13 @@ class Theory(Interpreter):
         above, below = indicator(u), indicator(-u)
         where = {">": above, ">=": 1 - below, "==": 1 - above - below}[relation]
         return where * fact.form, _not_strict(fact), fact.given - {Inequality(u, relation)}
+
+    @rule
+    def either(self, u: Form, if_positive: Fact, otherwise: Fact) -> Conclusion:
+        """u > 0, or else u ≤ 0."""
+        given = (if_positive.given - {Inequality(u, ">")}) | (otherwise.given - {Inequality(-u, ">=")})
+        relation = if_positive.relation if if_positive.relation == otherwise.relation else ">="
+        return indicator(u) * if_positive.form + (1 - indicator(u)) * otherwise.form, relation, given
 
     @rule
     def release(self, fact: Fact, supported: Index) -> Conclusion:

@@ -27,7 +27,7 @@ from fractions import Fraction
 from itertools import count
 from typing import Any, NamedTuple, TypeAlias
 
-from .elementary import abstracted, define, exp, factored, greatest, indicator, log, power
+from .elementary import abstracted, define, exp, factored, given_that, greatest, indicator, log, power
 from .indexed_sums import (
     ADVICE,
     ANY_SIGN,
@@ -141,7 +141,7 @@ class Interpreter:
 
     def as_product(self, u: Form) -> Form:
         """u, with a symbol for what is not a product in it."""
-        require(u.terms, "0 is divided by, or stands under a logarithm")
+        require(u.terms, "P or the rate is 0")
         if u.is_product:
             return u
         shared, rest = factored(u, ANY_SIGN)
@@ -160,7 +160,7 @@ class Interpreter:
             return Sense(as_form(Fraction(rest[0])))
         if word in ARITY:
             require(len(rest) == ARITY[word], f"{word} takes {ARITY[word]} arguments")
-            return self._operation(word, *[self.sense(argument, names, override) for argument in rest])
+            return self._by_cases(word, [self.sense(argument, names, override) for argument in rest])
         if word in BINDERS:
             require(override is None or word in ("sum", "greatest"), "a potential reads more than the weights")
             return self._bound(word, rest[:-2], rest[-2], rest[-1], names, override)
@@ -200,6 +200,16 @@ class Interpreter:
         weight = DRAWN(*place, index) if word == "played" else chance
         return Sense((weight * value).sum(index), (indicator(chance) * doubt).sum(index))
 
+    def _by_cases(self, word: str, arguments: list[Sense]) -> Sense:
+        """f(a + σ b) = σ f(a + b) + (1 − σ) f(a), where σ says that two indices are equal."""
+        same = [atom for each in arguments for atoms in each.value.terms for atom in atoms if atom[0] in SAME.values()]
+        if not same or word in ("add", "sub", "neg", "mul", "square", "exp"):
+            return self._operation(word, *arguments)
+        sigma = Form.of([atom := min(same)])
+        equal = self._by_cases(word, [Sense(given_that(atom, sigma * a), doubt) for a, doubt in arguments])
+        apart = self._by_cases(word, [Sense(given_that(atom, a, False), doubt) for a, doubt in arguments])
+        return Sense(*[sigma * u + (1 - sigma) * v for u, v in zip(equal, apart, strict=True)])
+
     def _operation(self, word: str, first: Sense, second: Sense = Sense(ZERO), third: Sense = Sense(ZERO)) -> Sense:  # noqa: B008
         (a, doubt_a), (b, doubt_b), (c, doubt_c) = first, second, third
         doubt = doubt_a + doubt_b
@@ -214,6 +224,8 @@ class Interpreter:
                 return Sense(a * b, _unless_zero(doubt_a, b) + _unless_zero(doubt_b, a) + doubt_a * doubt_b)
             case "square":
                 return Sense(a * a, doubt)
+            case "reciprocal" | "log" if a == ZERO:
+                return Sense(ZERO, ONE)
             case "reciprocal":
                 return Sense(power(w := self.as_product(a), -1), doubt + 1 - power(w, 0))
             case "exp":

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
-from functools import partial
 from typing import TYPE_CHECKING
 
 from proofs_numeric.prover.kernel.elementary import body_at, exp, factored, indicator, log, power
@@ -18,16 +16,16 @@ from proofs_numeric.prover.kernel.indexed_sums import (
     Index,
     Monomial,
     as_form,
-    summed_in,
 )
 from proofs_numeric.prover.kernel.inference import BOUNDS, Fact
 from proofs_numeric.prover.search.matching import DEBT, Lemma, Target, quotient
-from proofs_numeric.prover.search.standing import OWN_INDICES
 
 if TYPE_CHECKING:
     from proofs_numeric.prover.search.context import Context
 
-AT_LEAST_ONE, QUADRATIC_BELOW, QUADRATIC_ABOVE, PADE, CONVEXITY, BERNSTEIN, HOEFFDING, ROOTS, *LOGARITHMS = BOUNDS
+AT_LEAST_ONE, QUADRATIC_BELOW, QUADRATIC_ABOVE, PADE, CONVEXITY, BERNSTEIN, HOEFFDING, MONOTONY, ROOTS, *LOGARITHMS = (
+    BOUNDS
+)
 
 
 def bound(context: Context, name: str, u: Form, v: Form = ZERO) -> list[Lemma]:
@@ -40,7 +38,7 @@ def bound(context: Context, name: str, u: Form, v: Form = ZERO) -> list[Lemma]:
             return context.theory.bound(name, u, v, facts) if len(facts) == len(premises) else None
 
         is_guess = not all(premise.sign for premise in premises)
-        is_likely = all(map(context.seems_true, premises))
+        is_likely = all(map(context.is_likely, premises))
         context.lemmas[name, u, v] = [Lemma(conclusion, derive, is_guess=is_guess)] if is_likely else []
     return context.lemmas[name, u, v]
 
@@ -78,13 +76,13 @@ def bounds_on_exp(context: Context, u: Form, side: int, is_rare: bool) -> Iterat
         inverted += taylor(context, -u - 1) + bound(context, AT_LEAST_ONE, -u)
         direct += bound(context, AT_LEAST_ONE, u + 1) + bound(context, AT_LEAST_ONE, u)
     if side == DEBT:
-        for share, rate in _as_share_of_a_rate(u):
+        for share, rate in as_share_of_a_rate(u):
             direct = direct + bound(context, BERNSTEIN if is_rare else CONVEXITY, share, rate)
     yield from ((lemma, ONE) for lemma in direct)
     yield from ((lemma, exp(u)) for lemma in inverted)
 
 
-def _as_share_of_a_rate(u: Form) -> Iterator[tuple[Form, Form]]:
+def as_share_of_a_rate(u: Form) -> Iterator[tuple[Form, Form]]:
     """u as a product in which the second factor has no index."""
     ((atoms, c),) = factored(u, POSITIVE)[0].terms.items()
     rates = [Form.of([atom for atom in atoms if not atom[1]], c), ONE]
@@ -92,22 +90,6 @@ def _as_share_of_a_rate(u: Form) -> Iterator[tuple[Form, Form]]:
         for signed in (rate, -rate):
             if (share := u * power(signed, -1)).rational is None:
                 yield share, signed
-
-
-def hoeffding(context: Context, u: Form, weight: Form, index: Index) -> Iterator[Lemma]:
-    """Σ weight × exp(v a) ≤ exp(v μ + v²/8), for a in [0, 1] with mean μ."""
-    for share, rate in _as_share_of_a_rate(u):
-        mean = (weight * share).sum(index)
-        for chord in bound(context, CONVEXITY, share, rate):
-            for curve in bound(context, HOEFFDING, mean, rate):
-                form = (weight * chord.form).sum(index) + curve.form
-                yield Lemma(form, partial(_averaged, context, form, chord, curve, weight, index), is_guess=True)
-
-
-def _averaged(context: Context, form: Form, each: Lemma, then: Lemma, weight: Form, index: Index) -> Fact | None:
-    if not (each.fact and then.fact):
-        return None
-    return context.theory.add(form, [context.summed(context.times(each.fact, weight), index), then.fact])
 
 
 def tangent(context: Context, w: Form) -> list[Lemma]:
@@ -131,26 +113,6 @@ def bounds_on_log(context: Context, w: Form, side: int, is_rare: bool) -> list[L
     if is_rare:
         return [lemma for name in LOGARITHMS[1:] for lemma in bound(context, name, large)]
     return tangent(context, small) + bound(context, LOGARITHMS[0], large)
-
-
-def jensen(context: Context, w: Form) -> Iterator[Lemma]:
-    """Where w is a weighted mean Σ_v q a: log w ≥ Σ q log a, and log w ≤ Σ (q a / w) log a."""
-    ((atoms, _),) = w.terms.items()
-    if len(atoms) != 1 or atoms[0][0].kind != "value":
-        return
-    body = body_at(*atoms[0][:2])
-    if len(body.terms) != 1 or len(summed_in(*body.terms)) != 1 or not body.sign:
-        return
-    ((monomial, c),) = body.terms.items()
-    summand, (index,) = Target.opening(monomial, OWN_INDICES + 50)
-    for weight in weights_in(summand, index):
-        ratio = Form.of(quotient(summand, next(iter(weight.terms))), c / Fraction(*weight.terms.values())) * power(
-            w, -1
-        )
-        for at, by in ((ratio, weight), (power(ratio, -1), weight * ratio)):
-            for lemma in tangent(context, at):
-                if not lemma.is_guess and lemma.fact:
-                    yield Lemma.of(context.summed(context.times(lemma.fact, by), index))
 
 
 def weights_in(atoms: Monomial, index: Index) -> list[Form]:

@@ -21,6 +21,7 @@ from proofs_numeric.prover.kernel.indexed_sums import (
     Monomial,
     OverLimit,
     Rational,
+    indices_of,
     sign_of_monomial,
     summed_in,
 )
@@ -77,11 +78,11 @@ class Combiner:
                 (rest - Form(terms.items()) * (multiple := Fraction(c) / terms[monomial]), use, multiple)
                 for monomial, c in rest.terms.items()
                 if c < 0 or any(symbol.kind == "value" for symbol, _, _ in monomial) or not sign_of_monomial(monomial)
-                for use, terms in self._candidates(monomial, CREDIT if c > 0 else DEBT, 0)
+                for use, terms in self.candidates(monomial, CREDIT if c > 0 else DEBT, 0)
                 if not use.lemma.is_guess
             ]
             best = min(options, key=lambda option: badness(option[0]), default=None)
-            if best is None or badness(best[0]) >= badness(rest) or not (used := self._fact(*best[1:])):
+            if best is None or badness(best[0]) >= badness(rest) or not (used := self.context.column(*best[1:])):
                 return None
             rest = rest - used.form
             facts.append(used)
@@ -164,7 +165,7 @@ class Combiner:
     def _price(self, monomial: Monomial, expansions: int) -> float:
         return PRICES[expansions] * self._prices[monomial]
 
-    def _candidates(self, monomial: Monomial, side: int, times: int) -> Iterator[tuple[Use, dict[Monomial, Rational]]]:
+    def candidates(self, monomial: Monomial, side: int, times: int) -> Iterator[tuple[Use, dict[Monomial, Rational]]]:
         for use in self.expander.uses(monomial, side, is_rare=times > 0):
             self.context.budget.spend(1 + len(use.lemma.form.terms) * (2 if use.factor else 1) // 4)
             try:
@@ -180,7 +181,7 @@ class Combiner:
         if (monomial, side) in self._slacks:
             self._programme.set_cost(self._slacks[monomial, side], self._price(monomial, times + 1))
         size, depth = size_of(monomial), self._depths[monomial, side] + times
-        for use, terms in self._candidates(monomial, side, times):
+        for use, terms in self.candidates(monomial, side, times):
             direction = 1 if terms[monomial] * side > 0 else -1
             terms = terms if direction == 1 else {key: -c for key, c in terms.items()}
             is_too_large = any(size_of(m) > self._largest or len(summed_in(m)) > MOST_SUMS for m in terms)
@@ -192,9 +193,11 @@ class Combiner:
                 continue
             self._seen.add(key)
             distance = depth + (1 if greatest > 0.99 * natural else 2)
+            if not use.lemma.form.free and indices_of(monomial) and depth:  # It can as well be used last.
+                distance += 1
             for other, c in terms.items():
                 if other != monomial:
-                    growth = max(0, size_of(other) - size) / 2
+                    growth = max(-1.2, size_of(other) - size) / 2
                     self._reach(other, DEBT if c > 0 else CREDIT, distance + growth, natural * abs(float(c)))
             entries: dict[Any, Rational] = dict(terms)
             if self.is_strict and use.lemma.relation == ">" and not use.factor and _is_positive(use):
@@ -219,7 +222,7 @@ class Combiner:
             return None
         multiples = rational_multiples(self.goal.terms, [terms for _, _, terms in uses], list(used.values()))
         scaled = [(use, x * direction) for (use, direction, _), x in zip(uses, multiples, strict=True) if x]
-        facts = [fact for use, x in scaled if (fact := self._fact(use, x))]
+        facts = [fact for use, x in scaled if (fact := self.context.column(use, x))]
         if (self.goal - sum((fact.form for fact in facts), Form())).sign:
             fact = self.context.theory.add(self.goal, facts)
             if fact.relation == ">" or not self.is_strict:
@@ -228,16 +231,6 @@ class Combiner:
             self._programme.forbid(min(used, key=used.__getitem__))
         self.context.budget.spend(50)
         return None
-
-    def _fact(self, use: Use, multiple: Fraction) -> Fact | None:
-        theory, fact = self.context.theory, use.lemma.fact
-        if fact is None or (multiple < 0 and fact.relation != "=="):
-            return None
-        if names := {u: v for u, v in use.names.items() if u != v}:
-            fact = theory.instance(fact, names)
-        if use.factor and use.factor.fact:
-            fact = theory.multiply(fact, use.factor.fact)
-        return self.context.summed(self.context.times(fact, Form.of(use.cofactor, multiple)), *use.summed)
 
 
 def _is_positive(use: Use) -> bool:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import reduce
 
 import numpy as np
 
+from proofs_numeric.prover.kernel.elementary import is_local
 from proofs_numeric.prover.kernel.indexed_sums import ONE, Form, Index, Symbol
 from proofs_numeric.prover.kernel.inference import Fact, Theory
 from proofs_numeric.prover.kernel.language import Inequality
-from proofs_numeric.prover.search.matching import Lemma, Trigger
+from proofs_numeric.prover.search.matching import Lemma, Trigger, Use
 from proofs_numeric.prover.search.probes import POINTS, Probes
 
 
@@ -34,11 +36,10 @@ class Budget:
 
 @dataclass
 class Clues:
-    """What stood under squares and logarithms, and in maxima, before the normal form took them apart."""
+    """What stood under squares and logarithms, before the normal form took them apart."""
 
     squares: list[Form] = field(default_factory=list)
     logarithms: list[Form] = field(default_factory=list)
-    gaps: list[Form] = field(default_factory=list)  # max(a, b) − a
 
 
 Prove = Callable[["Context", Inequality], Fact | None]
@@ -60,6 +61,7 @@ class Context:
         self.points = np.ones(POINTS, bool)  # Those at which the assumptions and the hypotheses are true.
         self.lemmas: dict[Hashable, list[Lemma]] = {}
         self.triggers: dict[Symbol, list[Trigger]] = {}
+        self.failures: dict[tuple[Inequality, int], int] = {}  # The work that a goal has defied, with so many facts.
         self.answers: dict[Inequality, Fact | None] = {}
 
     def supposing(self, hypotheses: Iterable[Inequality]) -> Context:
@@ -89,14 +91,18 @@ class Context:
         self.budget.spend(1)
         return not self.probes.refute(Inequality(form, relation), self.points)
 
+    def is_likely(self, form: Form) -> bool:
+        """The probes know nothing of whole runs, so there it takes a proof."""
+        return self.seems_true(form) and (is_local(form) or self.prove(form) is not None)
+
     def prove(self, form: Form, relation: str = ">=") -> Fact | None:
         return self._prove_aside(self, Inequality(form, relation))
 
-    def guess(self, form: Form, relation: str = ">=") -> list[Lemma]:
+    def guess(self, form: Form) -> list[Lemma]:
         """The lemma that the form is not negative, unless that is plain or seems false."""
-        if form.sign or not self.seems_true(form, relation):
+        if form.sign or not self.is_likely(form):
             return []
-        return [Lemma(form, lambda: self.prove(form, relation), relation, is_guess=True, fixed=self.fixed_in(form))]
+        return [Lemma(form, lambda: self.prove(form), is_guess=True, fixed=self.fixed_in(form))]
 
     def fixed_in(self, form: Form) -> frozenset[Index]:
         assumed = {v for hypothesis in self.given if not hypothesis.form.sign for v in hypothesis.form.free}
@@ -113,6 +119,17 @@ class Context:
         if fact.relation == "==":
             return self.theory.scale(fact, factor)
         return self.theory.multiply(fact, self.theory.plain(factor))
+
+    def column(self, use: Use, multiple: Fraction) -> Fact | None:
+        """None if a lemma in it cannot be proved after all."""
+        theory, fact = self.theory, use.lemma.fact
+        if fact is None or (multiple < 0 and fact.relation != "=="):
+            return None
+        if names := {u: v for u, v in use.names.items() if u != v}:
+            fact = theory.instance(fact, names)
+        if use.factor and use.factor.fact:
+            fact = theory.multiply(fact, use.factor.fact)
+        return self.summed(self.times(fact, Form.of(use.cofactor, multiple)), *use.summed)
 
     def summed(self, fact: Fact, *indices: Index) -> Fact:
         return reduce(self.theory.total, indices, fact)

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING
 
-from proofs_numeric.prover.kernel.elementary import body_at, exp, power
+from proofs_numeric.prover.kernel.elementary import body_at, exp, is_local, power
 from proofs_numeric.prover.kernel.indexed_sums import (
     ADVICE,
     ONE,
@@ -28,15 +28,14 @@ from proofs_numeric.prover.kernel.indexed_sums import (
     renamed,
     summed_in,
 )
-from proofs_numeric.prover.search import analysis, squares
+from proofs_numeric.prover.search import analysis, averages, squares
 from proofs_numeric.prover.search.matching import CREDIT, DEBT, Lemma, Target, Trigger, Use, has_sign, matches, quotient
-from proofs_numeric.prover.search.standing import lemmas_of, numeric_bounds
+from proofs_numeric.prover.search.standing import E, lemmas_of, numeric_bounds
 
 if TYPE_CHECKING:
     from proofs_numeric.prover.search.context import Context
 
 MOST_INSTANCES = 6  # Of one clue, at the indices of one monomial.
-E = exp(ONE)
 
 
 def symbols_in(form: Form) -> list[Symbol]:
@@ -61,8 +60,6 @@ class Expander:
             self._meet(symbol)
         for u in filter(self._is_relevant, context.clues.squares):
             self._index([squares.square(context, u)])
-        for gap in filter(self._is_relevant, context.clues.gaps):
-            self._index(context.guess(gap))
 
     def uses(self, monomial: Monomial, side: int, is_rare: bool) -> Iterator[Use]:
         target = Target.opening(monomial, self._first_unused)
@@ -72,7 +69,8 @@ class Expander:
             found += [self._products(target, side), self._of_squares(monomial, target, side)]
         else:
             found += [self._matched(view, side) for view in self._views(target)]
-            found += [self._of_constants(target), self._single_terms(target, side)]
+            found += [self._of_constants(target), self._single_terms(target, side), self._of_averages(target, side)]
+            found += [self._above_log(target, side)]
         if is_rare != any("=" in v for v in self._outer):
             found.append(self._of_fixed_shape(target))
         for each in found:
@@ -80,6 +78,8 @@ class Expander:
                 yield from (use for use in each if self._is_allowed(use))
 
     def _is_allowed(self, use: Use) -> bool:
+        if any(e < 0 and symbol.kind == "value" and symbol not in self._symbols for symbol, _, e in use.cofactor):
+            return False
         return not use.lemma.has_failed and (use.lemma.relation == "==" or has_sign(use.cofactor))
 
     def _is_relevant(self, clue: Form) -> bool:
@@ -89,8 +89,6 @@ class Expander:
         if symbol not in self._known:
             self._known.add(symbol)
             self._index(lemmas_of(self.context, symbol))
-            if symbol.kind == "log" and symbol.body.is_product:
-                self._index(analysis.jensen(self.context, symbol.body))
 
     def _index(self, lemmas: Iterable[Lemma]) -> None:
         for lemma in lemmas:
@@ -155,7 +153,7 @@ class Expander:
             for v in target.inner if side == DEBT and is_rare else ():
                 rest = quotient(target.uses(v), anchor)
                 if (weight := Form.of(rest)) in analysis.weights_in(rest, v):
-                    for lemma in analysis.hoeffding(context, u, weight, v):
+                    for lemma in averages.hoeffding(context, u, weight, v):
                         others = tuple(x for x in target.inner if x != v)
                         yield Use(lemma, {}, quotient(quotient(target.atoms, anchor), rest), others)
         for clue, other_side in self._exponents if exponents else ():
@@ -185,7 +183,14 @@ class Expander:
             for clue in self.context.clues.logarithms:
                 if any(symbol == s for ((s, _, _),) in w.terms for symbol, _, _ in next(iter(clue.terms))):
                     points += [power(each, d) for each in self._instances(clue, target) for d in (1, -1)]
-            if not target.inner and (point := analysis.solved_for_log(self.goal, monomial, logarithm)):
+            is_alone = sum(s.kind == "log" for m in self.goal.terms for s, _, _ in m) == 1 and is_local(self.goal)
+            is_of_a_sum = any(s.kind == "value" for s, _, _ in next(iter(w.terms)))
+            if (
+                is_alone
+                and is_of_a_sum
+                and not target.inner
+                and (point := analysis.solved_for_log(self.goal, monomial, logarithm))
+            ):
                 points.append(w * power(point, -1))
             points += [w * power(analysis.TWO, direction) for direction in (1, -1) if is_rare or not atom[1]]
             for point in dict.fromkeys([w, *points]):
@@ -193,6 +198,23 @@ class Expander:
                     lemmas = analysis.bounds_on_log(self.context, point, side, is_rare=False)
                     for lemma in lemmas + analysis.bounds_on_log(self.context, point, side, True) * is_rare:
                         yield from self._placed(lemma, target, side, [logarithm])
+
+    def _above_log(self, target: Target, side: int) -> Iterator[Use]:
+        """w ≥ 1 + log w, for the part w of a credit whose logarithm the goal may have in it."""
+        logs = {s for each in self._symbols if each.kind == "log" for atoms in each.body.terms for s, _, _ in atoms}
+        if side == CREDIT and any(symbol in logs for symbol, _, _ in target.atoms):
+            for v in target.inner:
+                for (weight,) in (each.terms for each in analysis.weights_in(target.atoms, v)):
+                    w = tuple(a for a in quotient(target.atoms, weight) if a[0] in logs or a[0].kind == "exp")
+                    for lemma in analysis.tangent(self.context, Form.of(w)):
+                        yield Use(lemma, {}, quotient(target.atoms, w), target.inner)
+
+    def _of_averages(self, target: Target, side: int) -> Iterator[Use]:
+        for atom in target.atoms:
+            for lemma in averages.of_an_average(self.context, atom) if atom[0].kind in ("value", "log") else ():
+                for trigger in lemma.triggers:
+                    if trigger.coefficient * side > 0:
+                        yield from matches(trigger, target, ())
 
     def _of_constants(self, target: Target) -> Iterator[Use]:
         for symbol, indices, e in target.atoms:
@@ -265,6 +287,9 @@ class Expander:
         for symbol, indices in dict.fromkeys(atom[:2] for atom in atoms if not summed_in([atom])):
             if symbol.kind in ("outcome", "advice", "gamma", "eta") or symbol.is_indicator:
                 yield from self._guessed(1 - symbol(*indices))
+        for u, v in product(self._outer, use.summed):  # A lemma at one index is at most its sum.
+            if u[0] == v[0] and u[0] in "mi":
+                yield from self._guessed(1 - SAME[u[0]](u, v))
         if any(symbol in self._known for ((symbol, _, _),) in E.terms):
             yield from self._guessed(E - 2)
 

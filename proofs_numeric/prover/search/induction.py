@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import reduce
+from itertools import product
 from typing import TYPE_CHECKING
 
 from proofs_numeric.prover.kernel.elementary import body_at, exp, indicator, is_local, log, power
 from proofs_numeric.prover.kernel.indexed_sums import (
     CHANCE,
     DRAWN,
+    FINAL_WEIGHT,
     ONE,
     POSITIVE,
+    PRIOR,
     SIZES,
     ZERO,
     Atom,
@@ -20,11 +24,12 @@ from proofs_numeric.prover.kernel.indexed_sums import (
     Index,
     Monomial,
     Rejected,
+    Symbol,
     renamed,
     summed_in,
 )
 from proofs_numeric.prover.kernel.inference import A, Fact, T, W
-from proofs_numeric.prover.kernel.language import Inequality
+from proofs_numeric.prover.kernel.language import Inequality, Term
 from proofs_numeric.prover.search.analysis import at_most_exp
 from proofs_numeric.prover.search.matching import quotient
 
@@ -34,6 +39,8 @@ if TYPE_CHECKING:
 
 EXPERT = "m1"  # The kernel's name for the expert of a potential.
 LOG_WEIGHT = ("log", ("Q", W, T, EXPERT))
+MOST_EXPERTS = 2
+FINISHING_WORK = 500
 PER_ROUND = power(SIZES["t"](), -1)
 
 
@@ -48,8 +55,10 @@ def attempts(seeker: Seeker, context: Context, goal: Inequality, work: int) -> I
     if peeled := next(_weighted_experts(form, lambda symbol: symbol.kind == "argmax"), None):
         yield _for_each_expert(seeker, context, goal, *peeled, work)
         return
-    for telescoped in _potentials(seeker, context, form):
-        yield _round_by_round(seeker, context, goal, telescoped, work)
+    potentials = list(_potentials(seeker, context, form))
+    for share in (work // 4, work) if len(potentials) > 1 else (work,):  # A wrong potential must not use up the budget.
+        for telescoped in potentials:
+            yield _round_by_round(seeker, context, goal, telescoped, share)
     for peeled in _weighted_experts(form, lambda symbol: symbol.kind == "prior"):
         yield _for_each_expert(seeker, context, goal, *peeled, work)
     if any(symbol is CHANCE for monomial in form.terms for symbol, _, _ in monomial):
@@ -61,9 +70,8 @@ def _opened(monomial: Monomial, c: Fraction | int, names: dict[Index, Index], dr
     return Form.of(renamed(quotient(monomial, dropped), names), c)
 
 
-def _weighted_experts(form: Form, is_weight: object) -> Iterator[tuple[Form, Form, Index]]:
+def _weighted_experts(form: Form, is_weight: Callable[[Symbol], bool]) -> Iterator[tuple[Form, Form, Index]]:
     """The goal as Σ_m weight(m) × inner(m), for a distribution over the experts that its debts have."""
-    assert callable(is_weight)
     index = next(v for n in range(1, 99) if (v := f"m{n}") not in form.free)
     found = [atom for m, c in form.terms.items() for atom in m if is_weight(atom[0]) and _is_lone_weight(atom)]
     for symbol, indices in dict.fromkeys((atom[0], atom[1][:-1]) for atom in found):
@@ -107,11 +115,10 @@ def _finished(seeker: Seeker, context: Context, goal: Inequality, facts: list[Fa
     """The goal, from the facts and a proof of what they leave."""
     rest = goal.form - sum((fact.form for fact in facts), ZERO)
     relation = ">=" if any(fact.relation == ">" for fact in facts) else goal.relation
-    last = (
-        seeker.plain(rest)
-        if rest.sign and relation == ">="
-        else seeker.combined(context, Inequality(rest, relation), 500)
-    )
+    if rest.sign and relation == ">=":
+        return seeker.add(goal.form, facts)
+    left = Inequality(rest, relation)
+    last = seeker.by_elimination(context, left, FINISHING_WORK) or seeker.combined(context, left, FINISHING_WORK)
     return last and seeker.add(goal.form, [*facts, last])
 
 
@@ -123,20 +130,56 @@ def _potentials(seeker: Seeker, context: Context, form: Form) -> Iterator[list[F
     """Equations to take from the goal: the user's potentials, c log Q_m for each likely c, and none."""
     experts = [v for v in form.free if v[0] == "m"]
 
-    def telescoped(potential: object, expert: Index, factor: Form) -> Fact:
-        assert isinstance(potential, tuple)
+    def telescoped(potential: Term, expert: Index, factor: Form) -> Fact:
         fact = seeker.scale(seeker.instance(seeker.telescope(potential), {EXPERT: expert}), factor)
         return context.summed(context.times(fact, CHANCE(W)), W) if _is_mean(form) else fact
 
     for potential in seeker.potentials:
         with suppress(Rejected):
             yield [telescoped(potential, experts[0] if experts else EXPERT, ONE)]
-    for expert in experts[:1]:
-        with suppress(Rejected):
+    with suppress(Rejected):
+        ends = list(_final_terms(form))
+        if any(potential != LOG_WEIGHT for potential, _, _ in ends):
+            yield [telescoped(*each) for each in ends]
+    with suppress(Rejected):
+        choices = []
+        for expert in experts[:MOST_EXPERTS]:
             moves = telescoped(LOG_WEIGHT, expert, ONE).form
-            for factor in dict.fromkeys(_factors(form, moves - _tower_terms(seeker, moves)[1], expert, seeker)):
-                yield [telescoped(LOG_WEIGHT, expert, factor)]
+            factors = list(dict.fromkeys(_factors(form, moves - _tower_terms(seeker, moves)[1], expert, seeker)))
+            factors += [factor * fact.form for fact in context.facts if _is_a_share(fact) for factor in factors]
+            choices.append([(expert, factor) for factor in dict.fromkeys(factors)])
+        for choice in product(*filter(None, choices)) if any(choices) else ():
+            yield [telescoped(LOG_WEIGHT, *each) for each in choice]
     yield []
+
+
+def _final_terms(form: Form) -> Iterator[tuple[Term, Index, Form]]:
+    """Each term of the goal in the final weights, as a potential, its expert, and a constant factor."""
+    for monomial, c in form.terms.items():
+        atoms = [atom for atom in monomial if not _is_constant(atom) and atom[0] is not CHANCE]
+        experts = sorted({v for _, indices, _ in atoms for v in indices if v[0] in "mM"})
+        names = {v: EXPERT if v[0] == "m" else f"m{2 + place}" for place, v in enumerate(experts)}
+        factors = [_as_term(atom, names) for atom in atoms]
+        if all(factors) and not is_local(Form.of(atoms)) and len(free := [v for v in experts if v[0] == "m"]) <= 1:
+            term = reduce(lambda a, b: ("mul", a, b), factors)
+            for v in summed_in(atoms) & set(experts):
+                term = "sum", names[v], term
+            yield term, [*free, EXPERT][0], Form.of(filter(_is_constant, monomial), c)
+
+
+def _as_term(atom: Atom, names: dict[Index, Index]) -> Term:
+    """With Q for the final weights. It is empty if the atom is no function of those and the prior."""
+    symbol, indices, e = atom
+    expert = next((names[v] for v in indices if v in names), None)
+    term: Term = {FINAL_WEIGHT: ("Q", W, T, expert), PRIOR: ("prior", expert)}.get(symbol, ())
+    if symbol.kind == "log" and len(inner := next(iter(symbol.body.terms))) == 1 and expert:
+        term = (argument := _as_term((inner[0][0], indices, 1), names)) and ("log", argument)
+    return term if e == 1 or not term else ("pow", term, ("number", str(e)))
+
+
+def _is_a_share(fact: Fact) -> bool:
+    """Such as 1 − γ > 0. A mixture follows the weights only with that share of its mass."""
+    return fact.rule == "assumption" and fact.relation == ">"
 
 
 def _is_constant(atom: Atom) -> bool:

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING
 from proofs_numeric.prover.kernel.elementary import exp, indicator
 from proofs_numeric.prover.kernel.indexed_sums import (
     ADVICE,
+    BASIC,
     ONE,
     POSITIVE,
     SAME,
     VOTE,
     WEIGHT,
+    ZERO,
     Form,
     Index,
     Monomial,
@@ -24,7 +26,7 @@ from proofs_numeric.prover.kernel.indexed_sums import (
     sign_of_atom,
 )
 from proofs_numeric.prover.kernel.inference import Fact
-from proofs_numeric.prover.search.matching import Lemma, Target
+from proofs_numeric.prover.search.matching import Lemma, Target, quotient
 
 if TYPE_CHECKING:
     from proofs_numeric.prover.search.context import Context
@@ -36,6 +38,7 @@ AXIOMS = {
     "t": ["t ≥ 1", "t ≤ n"],
     "outcome": ["rewards are in [0, 1]"],
 }
+E, GAMMA = exp(ONE), BASIC["gamma"]()
 PRECISION = 10**5  # Of the rational bounds on constants such as e and log 2.
 OWN_INDICES = 9000  # Numbers of indices from here on are kept for these lemmas.
 
@@ -53,6 +56,8 @@ def _lemmas(context: Context, symbol: Symbol) -> Iterator[Lemma]:
     yield from (Lemma.of(theory.axiom(name)) for name in AXIOMS.get(symbol.kind, ()))
     if symbol.is_indicator:
         yield Lemma.of(theory.square(1 - value))
+    elif symbol.is_distribution and symbol.sign == POSITIVE and indices[-1][0] == "m":
+        yield Lemma.of(theory.below_one(symbol))
     elif symbol.is_distribution:
         yield Lemma.of(at_most_its_sum(context, value, indices[-1]))
     if symbol.sign != POSITIVE and not symbol.is_indicator:
@@ -81,6 +86,8 @@ def at_most_its_sum(context: Context, term: Form, index: Index) -> Fact:
 def _of_a_sum(context: Context, symbol: Symbol) -> Iterator[Lemma]:
     theory, value = context.theory, symbol(*symbol.parameters)
     yield Lemma.of(definition := theory.definition(symbol))
+    for equation in regrouping(context, definition.form) if symbol.parameters else ():
+        yield Lemma.of(theory.add(definition.form - equation.form, [definition, theory.scale(equation, -ONE)]))
     yield from context.guess(1 - value)
     yield from context.guess(value - 1)
     for monomial, c in symbol.body.terms.items():
@@ -98,14 +105,34 @@ def _of_a_sum(context: Context, symbol: Symbol) -> Iterator[Lemma]:
             term = Form.of(_without_indicators(target.atoms), max(c, -c))
             yield from context.guess(value - term)
             yield from context.guess(term - value)
-    if not symbol.body.sign:  # Such as (1 − γ) × the vote, in a mixture.
-        for monomial, c in symbol.body.terms.items():
-            if c > 0 and len(symbol.body.terms) > 2:
-                yield from context.guess(value - symbol.body + Form([(monomial, c)]))
 
 
 def _without_indicators(atoms: Monomial) -> Monomial:
     return tuple(atom for atom in atoms if atom[0].kind != "indicator" and sign_of_atom(*atom))
+
+
+def regrouping(context: Context, goal: Form) -> Iterator[Fact]:
+    """Equations that give the factors e − 2 and 1 − γ symbols of their own, so that a term with one is a monomial."""
+    for a, factor in ((E, E - 2), (GAMMA, 1 - GAMMA)):
+        ((atom,),) = a.terms
+        rests = {monomial: Form.of(quotient(monomial, [atom])) for monomial in goal.terms}
+        scale = Fraction(factor.terms[()]) / factor.terms[atom,]
+        paired = [m for m, rest in rests.items() if goal.terms.get(next(iter(rest.terms))) == scale * goal.terms[m]]
+        if paired and (definition := _named(context, factor)):
+            rewritten = [m for m in goal.terms if atom in m] if a == E else paired
+            multiple = sum((goal.terms[m] * rests[m] for m in rewritten), ZERO)
+            equation = context.theory.scale(definition, multiple * -factor.terms[atom,])
+            goal -= equation.form
+            yield equation
+
+
+def _named(context: Context, u: Form) -> Fact | None:
+    """The equation s = u, with a symbol s that is known not to be negative."""
+    if not context.seems_true(u):
+        return None
+    ((atoms, scale),) = context.theory.as_product(u).terms.items()
+    symbol = atoms[0][0]
+    return context.theory.scale(context.theory.definition(symbol), scale * ONE) if symbol.sign else None
 
 
 def numeric_bounds(context: Context, constant: Form) -> list[Lemma]:

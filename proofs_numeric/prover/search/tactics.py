@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
-from proofs_numeric.prover.kernel.elementary import body_at, indicator
+from proofs_numeric.prover.kernel.elementary import body_at, given_that, indicator, log, power
 from proofs_numeric.prover.kernel.indexed_sums import ONE, POSITIVE, ZERO, Atom, Form, Rejected, summed_in
 from proofs_numeric.prover.kernel.inference import Fact, Theory
 from proofs_numeric.prover.kernel.language import Inequality, Process, Sense, Term
@@ -14,10 +15,12 @@ from proofs_numeric.prover.search import induction
 from proofs_numeric.prover.search.analysis import ROOTS
 from proofs_numeric.prover.search.combination import Combiner
 from proofs_numeric.prover.search.context import Budget, Clues, Context
+from proofs_numeric.prover.search.elimination import reductions
 from proofs_numeric.prover.search.probes import Probes
 
 ASIDE_WORK = 500  # For a lemma's premise, or the sign of a symbol.
 DEEPEST_ASIDE = 3
+MOST_REDUCTIONS = 2
 LARGEST_SQUARED = 12  # Terms of a goal with roots.
 
 
@@ -42,6 +45,9 @@ class Seeker(Theory):
         self.context = Context(self, probes, budget, Clues(), self._prove_aside)
         for place in range(len(process.assumptions)):
             self.context.assume(self.assumption(place))
+        for fact in list(self.context.facts):  # Such as 1 − γ, whose symbol is then known to be positive.
+            if fact.relation == ">":
+                self.as_product(fact.form)
         self.assumed = self.context.supposing([])  # It stays without the claims that are proved later.
 
     def sign(self, body: Form) -> int:
@@ -103,15 +109,20 @@ class Seeker(Theory):
             yield above
             return
         if split := next((a for m in form.terms for a in m if a[0].kind == "indicator" and not summed_in([a])), None):
-            yield self._by_cases(context, goal, split, work)
+            yield self._in_both_cases(context, goal, split, work)
         if induction.is_about_runs(form):
-            yield self.combined(context, goal, work // 16)
+            yield self._by_logarithms(context, goal, work)
+            yield self.combined(context, goal, work // 32)
             yield from induction.attempts(self, context, goal, work)
             yield self._by_squaring(context, goal, work // 4)
             yield self.combined(context, goal, work // 4)
         else:
+            if self.uses_programme and not self._aside:
+                yield self.combined(context, goal, work // 24)
+                yield self.by_elimination(context, goal, work // 3)
             yield self.combined(context, goal, work)
             yield self._by_squaring(context, goal, work // 2)
+            yield None if self._aside else self._by_logarithms(context, goal, work // 2)
         if context.given and not self._aside:
             yield self._by_contradiction(context, goal, [_opposite(goal)], work // 4)
 
@@ -127,25 +138,51 @@ class Seeker(Theory):
         return None
 
     def combined(self, context: Context, goal: Inequality, work: int) -> Fact | None:
+        if context.failures.get(key := (goal, len(context.facts)), -1) >= work:
+            return None
         with suppress(Rejected):  # The normal form of a product can depend on the order of its making.
             combiner = Combiner(context, goal.form, goal.relation == ">")
             fact = combiner.by_programme(work) if self.uses_programme else combiner.greedily()
+            if not fact and not self._aside and not context.budget.is_spent:
+                context.failures[key] = work
             if not fact and (self.obstacle is None or not induction.is_about_runs(goal.form)):
                 self.obstacle = Obstacle(combiner.simplest_unpaid, is_false=False)
             return fact
         return None
 
-    def _by_cases(self, context: Context, goal: Inequality, atom: Atom, work: int) -> Fact | None:
+    def by_elimination(self, context: Context, goal: Inequality, work: int) -> Fact | None:
+        with suppress(Rejected):
+            for rest, steps in islice(reductions(context, goal.form, set()), MOST_REDUCTIONS):
+                facts = [each if isinstance(each, Fact) else context.column(*each) for each in steps]
+                if facts and all(facts) and (last := self.combined(context, Inequality(rest, goal.relation), work)):
+                    return self.add(goal.form, [*filter(None, facts), last])
+        return None
+
+    def _in_both_cases(self, context: Context, goal: Inequality, atom: Atom, work: int) -> Fact | None:
+        """An indicator is 1 or 0. The hypothesis that says which is left out while it is not needed, as in a minimum."""
         u, facts = body_at(*atom[:2]), []
-        if indicator(u) != Form.of([atom]) or goal.relation == ">":
+        if indicator(u) != Form.of([atom]):
             return None
-        without = [(m, c) for m, c in goal.form.terms.items() if atom not in m]
-        within = sum((Form.of([a for a in m if a != atom], c) for m, c in goal.form.terms.items()), ZERO)
-        for hypothesis, form in ((Inequality(u, ">"), within), (Inequality(-u), Form(without))):
-            if not (fact := self.prove(context.supposing([hypothesis]), Inequality(form), work // 2)):
+        for hypothesis, is_one in ((Inequality(u, ">"), True), (Inequality(-u), False)):
+            case = Inequality(given_that(atom, goal.form, is_one), goal.relation)
+            fact = self.prove(context, case, work // 2) or self.prove(context.supposing([hypothesis]), case, work // 2)
+            if not fact:
                 return None
-            facts.append(self.discharge(fact, *hypothesis))
-        return self.add(goal.form, facts) if (goal.form - facts[0].form - facts[1].form).sign else None
+            facts.append(fact)
+        return fact if (fact := self.either(u, *facts)).form == goal.form else None
+
+    def _by_logarithms(self, context: Context, goal: Inequality, work: int) -> Fact | None:
+        """Of two positive products, the greater has the greater logarithm."""
+        credit, debt = (Form((m, c * side) for m, c in goal.form.terms.items() if c * side > 0) for side in (1, -1))
+        if not all(each.is_product and each.sign == POSITIVE for each in (credit, debt)):
+            return None
+        ratio = credit * power(debt, -1)
+        if not any(symbol.kind == "exp" and symbol.body != ONE for symbol, _, _ in next(iter(ratio.terms))):
+            return None
+        fact = self.prove(context, Inequality(log(ratio), goal.relation), work)
+        return fact and self.add(
+            goal.form, [context.times(each, debt) for each in (fact, self.tangent(self.plain(ratio)))]
+        )
 
     def _by_squaring(self, context: Context, goal: Inequality, work: int) -> Fact | None:
         """With the roots of one side apart from all else, both sides are squared."""
