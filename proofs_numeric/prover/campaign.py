@@ -37,7 +37,7 @@ class Stuck(Exception):
     def unpaid_sizes(self) -> set[str]:
         """Those of n, k and M that are in a debt with no indices."""
         debts = [m for m in self.obstacle.unpaid.terms if not indices_of(m)] if self.obstacle else []
-        return {symbol for monomial in debts for symbol, _, _ in monomial} & {"n", "k", "M"}
+        return {symbol.kind for monomial in debts for symbol, _, _ in monomial} & {"n", "k", "M"}
 
 
 class Campaign:
@@ -74,6 +74,7 @@ class Campaign:
         """Raises `Stuck` if about so much work for each goal finds no proof. Facts can mislead, hence `is_alone`."""
         seeker, budget = self.seeker, self.budget
         budget.spent, budget.limit = 0, work * GOALS_A_BUDGET
+        seeker.context.clues.squares.clear()
         self._context = seeker.assumed if is_alone else seeker.context
         try:
             with np.errstate(all="ignore"), allowance(MOST_WORK + KERNEL_WORK_A_COLUMN * budget.limit):

@@ -15,9 +15,10 @@ from exp4_exact.writing.sheet import Cell, Marked, Sheet, headline
 from proofs_numeric.prover.kernel.certificate import Theorem, verified
 from proofs_numeric.prover.kernel.indexed_sums import OverLimit, Rejected
 from proofs_numeric.prover.kernel.language import words_in
-from proofs_numeric.prover.wording import LETTERS, Writer
+from proofs_numeric.prover.wording import Writer
 
 MOST_MEBIBYTES = 8
+RANGES = {"eta": "η > 0", "gamma": "γ > 0", "delta": "0 < δ < 1", "prior": "π > 0 with sum 1"}
 PLAIN_NAME = re.compile(r"[\w-]{1,80}")
 
 
@@ -38,10 +39,9 @@ class CheckedCertificate(Displayed):
         used = words_in(*terms, *[term for each in propositions for term in (*each.premises, each.conclusion)])
         writer = Writer(process, used)
         sizes = [f"{name} = {size}" if size else f"{name} ≥ 2" for name, size in (("k", process.k), ("M", process.M))]
-        positive = [f"{LETTERS[name]} > 0" for name in ("eta", "gamma", "delta") if name in used]
-        prior = ["π > 0 with sum 1"] if "prior" in used else []
+        ranges = [text for name, text in RANGES.items() if name in used]
         assumed = [writer.comparison(each, {}) for each in process.assumptions]
-        hypotheses = tuple(dict.fromkeys(["n ≥ 1", *sizes, *positive, *prior, *assumed]))
+        hypotheses = tuple(dict.fromkeys(["n ≥ 1", *sizes, *ranges, *assumed]))
         claims = {name: tuple(writer.proposition(each) for each, _ in parts) for name, parts in theorem.claims.items()}
         return cls(hypotheses, tuple(map(writer.definition, process.definitions)), claims, theorem)
 

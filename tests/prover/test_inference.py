@@ -30,7 +30,7 @@ from proofs_numeric.prover.kernel.indexed_sums import (
 )
 from proofs_numeric.prover.kernel.inference import BOUNDS, RULES, Theory
 
-AXIOMS = ["k ≥ 2", "M ≥ 2", "n ≥ 1", "t ≥ 1", "t ≤ n", "rewards are in [0, 1]"]
+AXIOMS = ["k ≥ 2", "M ≥ 2", "n ≥ 1", "t ≥ 1", "t ≤ n", "δ < 1", "rewards are in [0, 1]"]
 LOG_Q = ("log", ("Q", "w0", "t0", "m1"))
 POTENTIALS = [LOG_Q, ("mul", ("t", "t0"), LOG_Q), ("sum", "m2", ("square", ("Q", "w0", "t0", "m2"))), ("t", "t0")]
 X = OUTCOME("t0", "i0")
@@ -67,7 +67,7 @@ def test_rules_that_are_applied_at_random_give_only_true_facts(variant):
         words = {"axiom": AXIOMS, "bound": list(BOUNDS)}.get(rule, [">=", ">", "=="])
         options = {"Fact": [fact], "list[Fact]": [[fact]], "Form": forms, "Index": free, "str": words, "int": [0, 1, 3]}
         options |= {
-            "Symbol": [*DEFINED, WEIGHT, FINAL_WEIGHT, VOTE],
+            "Symbol": DEFINED,
             "Term": POTENTIALS,
             "Names": [{rng.choice(free): rng.choice(free)}],
         }
@@ -96,7 +96,7 @@ def refusals():
         "a negative term": lambda t: t.plain(X - 1),
         "something left over": lambda t: t.add(-X, [t.axiom("rewards are in [0, 1]")]),
         "an inequality times anything": lambda t: t.scale(t.plain(X), -ONE),
-        "a vote below 1": lambda t: t.below_one(VOTE),
+        "a vote below 1": lambda t: t.below_its_sum(VOTE("w0", "t0", "i0"), "i0"),
         "an even Taylor polynomial": lambda t: t.taylor(X, 2),
         "the logarithm of what may be 0": lambda t: t.tangent(t.plain(X)),
         "a bound without its premise": lambda t: t.bound(next(iter(BOUNDS)), -X, ONE, [t.plain(X)]),

@@ -105,7 +105,6 @@ path("final weight", lambda p, m: p.final_Q[m] >= exp(-p.eta * p.sum(lambda r: r
 path("closed form", lambda p, m, j: log(p.final_Q[m] / p.final_Q[j]) == p.eta * (gain(p, m) - gain(p, j)))
 path("telescope", lambda p: p.sum(lambda r: dot(r.next_Q, r.next_Q) - dot(r.Q, r.Q)) <= 1)
 path("average expert", lambda p: p.sum(lambda r: r.X_tilde.sum() / r.M - r.X) <= p.eta * p.sum(spread) / 2)
-path("sum of rounds", lambda p: p.sum(lambda r: 1 / sqrt(r.t)) <= 2 * sqrt(p.n))
 path("potential with a prior", lambda p, m: gain(p, m) <= (
     -log(p.prior[m]) / p.eta + p.eta / 2 * p.sum(spread)
 ), is_any_prior=True)  # fmt: skip

@@ -48,7 +48,8 @@ class World:
         self.x = [[real(rng.choice(["0", "1", "1/2", "1/5", "9/10"])) for _ in range(k)] for _ in range(n)]
         self.advice = [[distribution(rng, k, True) for _ in range(M)] for _ in range(n)]
         self.prior = distribution(rng, M, False)
-        self.constants = {name: real(rng.choice(["1/20", "1/3", "9/10", "2"])) for name in ("eta", "gamma", "delta")}
+        self.constants = {name: real(rng.choice(["1/20", "1/3", "9/10", "2"])) for name in ("eta", "gamma")}
+        self.constants["delta"] = real(rng.choice(["1/20", "9/10"]))
         self.constants |= {"n": real(n), "k": real(k), "M": real(M)}
         self.sizes = {"t": n, "i": k, "m": M}
         self.Q, self.defined, self.defined_symbol = {}, cache(self._defined), cache(self._defined_symbol)

@@ -26,7 +26,6 @@ from proofs_numeric.prover.kernel.language import Process, Term, words_in
 
 ANY = "any"
 STAND_INS = {"eta": Fraction(1, 2), "gamma": Fraction(1, 4), "delta": Fraction(1, 4)}  # To have `Exp4` check the rest.
-ZERO, ONE = ("number", "0"), ("number", "1")
 OF_ONE_ROUND = {"t", "advice", "x", "Q"}
 
 
@@ -126,7 +125,7 @@ class AnyAlgorithm:
         coverage = self.coverage
         values: dict[str, Any] = {each.name: getattr(small, each.name) for each in fields(Rule)}
         values |= {"n": symbol("n"), "k": symbol("k", known_value=coverage.k), "M": symbol("M", known_value=coverage.M)}
-        parts = {name: _on_a_copy(part) for name in PARTS if (part := getattr(small.variant, name))}
+        parts: dict[str, Any] = {name: _on_a_copy(part) for name in PARTS if (part := getattr(small.variant, name))}
         values |= {name: _on_a_copy(part) for name in ("rate", "gamma") if (part := getattr(small, name))}
         values["variant"] = replace(small.variant, **parts)
         opened = {"eta": {"rate": lambda _: symbol("eta")}, "gamma": {"gamma": lambda _: symbol("gamma")}}
@@ -159,8 +158,8 @@ class AnyAlgorithm:
     def process(self, words: set[str]) -> Process:
         """With what is assumed of each parameter among the words."""
         coverage = self.coverage
-        below_one = ["delta", *(["gamma"] if self.rule.variant.mixes_uniformly else [])]
-        assumptions: list[Term] = [("<", (name,), ONE) for name in below_one if name in words]
+        is_a_share = self.rule.variant.mixes_uniformly and "gamma" in words
+        assumptions: list[Term] = [("<", ("gamma",), ("number", "1"))] * is_a_share
         sizes = (("k", coverage.k), ("M", coverage.M))
         assumptions += [("==", (name,), ("number", str(size))) for name, size in sizes if size]
         prior = coverage.prior or ()

@@ -18,6 +18,7 @@ from math import prod
 
 from .indexed_sums import (
     ANY_SIGN,
+    DELTA,
     NOT_NEGATIVE,
     ONE,
     POSITIVE,
@@ -45,7 +46,7 @@ def define(kind: str, parameters: tuple[Index, ...], body: Form, proved_sign: in
     require(len(set(parameters)) == len(parameters), "a symbol has one parameter twice")
     require(kind != "number" or (body.rational or 0) > 1, "a number under a root must be above 1")
     require(kind != "argmax" or (parameters and parameters[-1][0] in "mi"), "a maximum is over experts or actions")
-    is_above_one = (body.rational or 0) > 1 or body in (SIZES["m"](), SIZES["i"]())
+    is_above_one = (body.rational or 0) > 1 or body in (SIZES["m"](), SIZES["i"](), DELTA(exponent=-1))
     signs = {"value": max(body.sign, proved_sign), "log": POSITIVE if is_above_one else ANY_SIGN}
     sign = signs.get(kind, POSITIVE if kind in ("number", "exp") else NOT_NEGATIVE)
     terms = sorted((monomial, str(c)) for monomial, c in body.terms.items())
@@ -142,6 +143,8 @@ def log(w: Form) -> Form:
     for symbol, indices, e in atoms:
         if symbol.kind == "exp":
             total += e * body_at(symbol, indices)
+        elif symbol is DELTA:  # log(1/δ) has a sign that can be seen.
+            total -= e * applied("log", DELTA(exponent=-1))
         elif not symbol.is_indicator:
             total += e * applied("log", symbol.body if symbol.kind == "number" else symbol(*indices))
     return total

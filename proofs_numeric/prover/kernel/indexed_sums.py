@@ -90,7 +90,7 @@ def _basic(name: str, sorts: str, sign: int, **properties: bool) -> Symbol:
 
 SIZES = {sort: _basic(name, "", POSITIVE) for sort, name in zip("wtmi", ("paths", "n", "M", "k"), strict=True)}
 SAME = {sort: _basic(f"same {sort}", 2 * sort, NOT_NEGATIVE, is_indicator=True) for sort in SIZES}
-PARAMETERS = [_basic(name, "", POSITIVE) for name in ("eta", "gamma", "delta")]
+PARAMETERS = ETA, GAMMA, DELTA = [_basic(name, "", POSITIVE) for name in ("eta", "gamma", "delta")]  # δ < 1.
 ROUND = _basic("t", "t", POSITIVE)  # The round's number, from 1.
 PRIOR = _basic("prior", "m", POSITIVE, is_distribution=True)
 ADVICE = _basic("advice", "tmi", NOT_NEGATIVE, is_distribution=True)

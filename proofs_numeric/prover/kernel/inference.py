@@ -15,13 +15,13 @@ from typing import Any, ParamSpec
 from .elementary import abstracted, body_at, exp, indicator, is_local, log
 from .indexed_sums import (
     CHANCE,
+    DELTA,
     DRAWN,
     FINAL_WEIGHT,
     NOT_NEGATIVE,
     ONE,
     OUTCOME,
     POSITIVE,
-    PRIOR,
     ROUND,
     SAME,
     SIZES,
@@ -148,9 +148,9 @@ class Theory(Interpreter):
     def axiom(self, name: str) -> Conclusion:
         n = SIZES["t"]()
         axioms = {"k ≥ 2": SIZES["i"]() - 2, "M ≥ 2": SIZES["m"]() - 2, "n ≥ 1": n - 1, "t ≥ 1": ROUND(T) - 1}
-        axioms |= {"t ≤ n": n - ROUND(T), "rewards are in [0, 1]": 1 - OUTCOME(T, A)}
+        axioms |= {"t ≤ n": n - ROUND(T), "rewards are in [0, 1]": 1 - OUTCOME(T, A), "δ < 1": 1 - DELTA()}
         require(name in axioms, "there is no such axiom")
-        return axioms[name], ">=", ()
+        return axioms[name], ">" if "<" in name else ">=", ()
 
     @rule
     def assumption(self, place: int) -> Conclusion:
@@ -167,10 +167,10 @@ class Theory(Interpreter):
         return sum((SAME[index[0]](index, f"{index[0]}={c}") for c in range(size or 0)), -ONE), "==", ()
 
     @rule
-    def below_one(self, symbol: Symbol) -> Conclusion:
-        """There are at least two experts, so no positive weight is 1."""
-        require(symbol in (PRIOR, WEIGHT, FINAL_WEIGHT), "the symbol is not that of a weight")
-        return 1 - symbol(*[f"{sort}0" for sort in symbol.parameters]), ">", ()
+    def below_its_sum(self, u: Form, index: Index) -> Conclusion:
+        """There are at least two experts and two actions, so a positive term is less than its sum over them."""
+        require(u.sign == POSITIVE and VARIABLE.fullmatch(index) and index[0] in "mi", "the sum may be no greater")
+        return u.sum(index) - u, ">", ()
 
     @rule
     def definition(self, symbol: Symbol) -> Conclusion:

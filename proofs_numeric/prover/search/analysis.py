@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from proofs_numeric.prover.kernel.elementary import body_at, exp, factored, indicator, log, power
+from proofs_numeric.prover.kernel.elementary import body_at, exp, factored, log, power
 from proofs_numeric.prover.kernel.indexed_sums import (
     NOT_NEGATIVE,
     ONE,
@@ -16,8 +17,10 @@ from proofs_numeric.prover.kernel.indexed_sums import (
     Index,
     Monomial,
     as_form,
+    summed_in,
 )
 from proofs_numeric.prover.kernel.inference import BOUNDS, Fact
+from proofs_numeric.prover.kernel.language import Inequality
 from proofs_numeric.prover.search.matching import DEBT, Lemma, Target, quotient
 
 if TYPE_CHECKING:
@@ -130,12 +133,21 @@ def solved_for_log(goal: Form, monomial: Monomial, logarithm: Atom) -> Form | No
     return point if point.is_product else None
 
 
-def at_most_exp(context: Context, u: Form, rate: Form) -> Fact:
-    """1{u > 0} ≤ exp(rate × u), for a rate that is not negative."""
-    theory = context.theory
-    inside = theory.bound(AT_LEAST_ONE, rate * u, ZERO, [context.times(theory.suppose(u, ">"), rate)])
-    elsewhere = context.times(theory.square(1 - indicator(u)), exp(rate * u))
-    return theory.add(exp(rate * u) - indicator(u), [theory.discharge(inside, u, ">"), elsewhere])
+def with_fellow_logs(goal: Form, monomial: Monomial, logarithm: Atom) -> Form:
+    """The argument of the one logarithm that all those of the goal with this one's factor add up to."""
+    factor, total = quotient(monomial, [logarithm]), ZERO
+    for other, c in goal.terms.items() if monomial in goal.terms else ():
+        if len(rest := quotient(other, factor)) == 1 and rest[0][0].kind == "log" and not summed_in(other):
+            total += Form.of(rest, Fraction(c) / goal.terms[monomial])
+    return exp(total)
+
+
+def at_most_exp(context: Context, event: Inequality, rate: Form) -> Fact:
+    """The indicator of u > 0, or of u ≥ 0, is at most exp(rate × u), for a rate that is not negative."""
+    theory, u = context.theory, event.form
+    inside = theory.bound(AT_LEAST_ONE, rate * u, ZERO, [context.times(theory.suppose(*event), rate)])
+    outside = theory.plain(exp(rate * u))
+    return theory.either(u, inside, outside) if event.relation == ">" else theory.either(-u, outside, inside)
 
 
 TWO = as_form(2)

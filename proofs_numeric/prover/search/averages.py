@@ -4,10 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from proofs_numeric.prover.kernel.elementary import body_at, exp, log, power
-from proofs_numeric.prover.kernel.indexed_sums import ONE, POSITIVE, ZERO, Atom, Form, Index, summed_in
+from proofs_numeric.prover.kernel.indexed_sums import (
+    CHANCE,
+    DRAWN,
+    ONE,
+    POSITIVE,
+    WEIGHT,
+    ZERO,
+    Atom,
+    Form,
+    Index,
+    summed_in,
+)
 from proofs_numeric.prover.kernel.inference import Fact
 from proofs_numeric.prover.search import analysis
 from proofs_numeric.prover.search.matching import DEBT, Lemma, Target, quotient
@@ -42,6 +54,26 @@ def hoeffding(context: Context, u: Form, weight: Form, index: Index) -> Iterator
         for chord in analysis.bound(context, analysis.CONVEXITY, share, rate):
             for curve in analysis.bound(context, analysis.HOEFFDING, (weight * share).sum(index), rate):
                 yield added(context, [(chord, weight, (index,)), (curve, ONE, ())])
+
+
+def variances_of(context: Context, u: Form, is_in_one_round: bool) -> Iterator[Lemma]:
+    """That u has a variance that is not negative, over each index of it that has a distribution."""
+    indices = {v[0]: v for v in u.free if "=" not in v}
+    w, t = indices.get("w", "w0"), indices.get("t", "t0")
+    plain = {v: f"{v[0]}{OWN_INDICES + 60}" for v in u.free if "=" not in v}
+    for v, own in plain.items():
+        if v[0] == "w" and not is_in_one_round:
+            yield _variance(context, u, CHANCE(v), (v,))
+        elif v[0] == "i" and not is_in_one_round:
+            yield _variance(context, u.at({v: own}), DRAWN(w, t, own) * power(ONE.sum(t), -1), (own, t))
+        if v[0] in "mi" and len(u.terms) > 1:
+            weight = WEIGHT(w, t, own) if v[0] == "m" else context.theory.defined("P", w, t, own).value
+            yield _variance(context, u.at({v: own}), weight, (own,))
+
+
+def _variance(context: Context, u: Form, weight: Form, over: tuple[Index, ...]) -> Lemma:
+    mean = reduce(Form.sum, over, weight * u)
+    return Lemma.of(context.summed(context.times(context.theory.square(u - mean), weight), *over))
 
 
 def of_an_average(context: Context, atom: Atom) -> list[Lemma]:
@@ -82,6 +114,9 @@ def _lemmas(context: Context, s: Form, is_under_log: bool) -> Iterator[Lemma]:
                 summands = [(analysis.tangent(context, s)[0], ONE, ()), (definition, -ONE, ()), (bound, q, over)]
                 yield added(context, summands)
         return
+    for bound, by in analysis.bounds_on_exp(context, exponent, DEBT, is_rare=False):
+        if len(bound.form.terms) == 2:  # s is at most any constant that a is.
+            yield added(context, [(definition, -ONE, ()), (bound, q * by, over)])
     # Jensen's again: s ≥ exp Σ q log a.
     mean = (q * exponent).sum(over[0])
     if exp(mean).is_product:

@@ -167,7 +167,8 @@ class Combiner:
 
     def candidates(self, monomial: Monomial, side: int, times: int) -> Iterator[tuple[Use, dict[Monomial, Rational]]]:
         for use in self.expander.uses(monomial, side, is_rare=times > 0):
-            self.context.budget.spend(1 + len(use.lemma.form.terms) * (2 if use.factor else 1) // 4)
+            length = len(use.lemma.form.terms) * (2 if use.factor else 1)
+            self.context.budget.spend(1 + length * max(1, len(use.summed) - 1) ** 2 // 4)
             try:
                 terms = use.terms()
             except OverLimit:

@@ -10,7 +10,7 @@ from functools import reduce
 import numpy as np
 
 from proofs_numeric.prover.kernel.elementary import is_local
-from proofs_numeric.prover.kernel.indexed_sums import ONE, Form, Index, Symbol
+from proofs_numeric.prover.kernel.indexed_sums import ONE, ZERO, Form, Index, Symbol
 from proofs_numeric.prover.kernel.inference import Fact, Theory
 from proofs_numeric.prover.kernel.language import Inequality
 from proofs_numeric.prover.search.matching import Lemma, Trigger, Use
@@ -72,8 +72,16 @@ class Context:
         for fact in self.facts:
             inner.learn(fact)
         for hypothesis in new:
-            inner.assume(self.theory.suppose(*hypothesis))
+            inner.assume(fact := self.theory.suppose(*hypothesis))
+            if hypothesis.relation == ">" and hypothesis.form.is_product and hypothesis.form.sign:
+                inner.learn(self._not_zero(fact))
         return inner
+
+    def _not_zero(self, positive: Fact) -> Fact:
+        """1{u > 0} ≥ 1, from u > 0."""
+        theory, u = self.theory, positive.form
+        contradiction = theory.add(ZERO, [positive, theory.suppose(-u, ">=")])
+        return theory.either(u, theory.plain(ZERO), theory.absurd(contradiction, -ONE, ">="))
 
     def assume(self, fact: Fact) -> None:
         self.points = self.points & self.probes.where_true(Inequality(fact.form, fact.relation))

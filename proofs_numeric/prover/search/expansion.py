@@ -23,6 +23,7 @@ from proofs_numeric.prover.kernel.indexed_sums import (
     Index,
     Monomial,
     OverLimit,
+    Rejected,
     Symbol,
     indices_of,
     renamed,
@@ -59,7 +60,9 @@ class Expander:
         for symbol in self._symbols:
             self._meet(symbol)
         for u in filter(self._is_relevant, context.clues.squares):
-            self._index([squares.square(context, u)])
+            with suppress(Rejected):
+                self._index([squares.square(context, u)] * (len(u.terms) > 1))
+                self._index(averages.variances_of(context, u, is_local(goal)))
 
     def uses(self, monomial: Monomial, side: int, is_rare: bool) -> Iterator[Use]:
         target = Target.opening(monomial, self._first_unused)
@@ -92,7 +95,7 @@ class Expander:
 
     def _index(self, lemmas: Iterable[Lemma]) -> None:
         for lemma in lemmas:
-            if lemma.form not in self._indexed and lemma.form != self.goal:
+            if lemma.form not in self._indexed and not (lemma.is_guess and lemma.form == self.goal):
                 self._indexed.add(lemma.form)
                 for trigger in lemma.triggers:
                     self._triggers.setdefault(trigger.needed[0][0], []).append(trigger)
@@ -183,7 +186,9 @@ class Expander:
             for clue in self.context.clues.logarithms:
                 if any(symbol == s for ((s, _, _),) in w.terms for symbol, _, _ in next(iter(clue.terms))):
                     points += [power(each, d) for each in self._instances(clue, target) for d in (1, -1)]
-            is_alone = sum(s.kind == "log" for m in self.goal.terms for s, _, _ in m) == 1 and is_local(self.goal)
+            is_alone = sum(s.kind == "log" and bool(v) for m in self.goal.terms for s, v, _ in m) == 1 and is_local(
+                self.goal
+            )
             is_of_a_sum = any(s.kind == "value" for s, _, _ in next(iter(w.terms)))
             if (
                 is_alone
@@ -192,6 +197,7 @@ class Expander:
                 and (point := analysis.solved_for_log(self.goal, monomial, logarithm))
             ):
                 points.append(w * power(point, -1))
+            points += [analysis.with_fellow_logs(self.goal, monomial, logarithm)] * (not target.inner)
             points += [w * power(analysis.TWO, direction) for direction in (1, -1) if is_rare or not atom[1]]
             for point in dict.fromkeys([w, *points]):
                 if point.is_product and point.rational is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
@@ -18,19 +18,21 @@ from proofs_numeric.prover.kernel.indexed_sums import (
     POSITIVE,
     PRIOR,
     SIZES,
+    WEIGHT,
     ZERO,
     Atom,
     Form,
     Index,
     Monomial,
     Rejected,
-    Symbol,
+    indices_of,
     renamed,
     summed_in,
 )
 from proofs_numeric.prover.kernel.inference import A, Fact, T, W
 from proofs_numeric.prover.kernel.language import Inequality, Term
 from proofs_numeric.prover.search.analysis import at_most_exp
+from proofs_numeric.prover.search.expansion import symbols_in
 from proofs_numeric.prover.search.matching import quotient
 
 if TYPE_CHECKING:
@@ -39,6 +41,8 @@ if TYPE_CHECKING:
 
 EXPERT = "m1"  # The kernel's name for the expert of a potential.
 LOG_WEIGHT = ("log", ("Q", W, T, EXPERT))
+AVERAGED = ("sum", "m2", ("log", ("Q", W, T, "m2")))
+WEIGHTED_BY_PRIOR = ("sum", "m2", ("mul", ("prior", "m2"), AVERAGED[2]))
 MOST_EXPERTS = 2
 FINISHING_WORK = 500
 PER_ROUND = power(SIZES["t"](), -1)
@@ -52,15 +56,13 @@ def attempts(seeker: Seeker, context: Context, goal: Inequality, work: int) -> I
     form = goal.form
     if not seeker.is_sound:
         return
-    if peeled := next(_weighted_experts(form, lambda symbol: symbol.kind == "argmax"), None):
-        yield _for_each_expert(seeker, context, goal, *peeled, work)
+    if next(_maxima(form), None):
+        yield at_the_maximum(seeker, context, goal, work)
         return
     potentials = list(_potentials(seeker, context, form))
     for share in (work // 4, work) if len(potentials) > 1 else (work,):  # A wrong potential must not use up the budget.
         for telescoped in potentials:
             yield _round_by_round(seeker, context, goal, telescoped, share)
-    for peeled in _weighted_experts(form, lambda symbol: symbol.kind == "prior"):
-        yield _for_each_expert(seeker, context, goal, *peeled, work)
     if any(symbol is CHANCE for monomial in form.terms for symbol, _, _ in monomial):
         yield _by_supermartingale(seeker, context, goal, work)
         yield _on_every_path(seeker, context, goal, work // 2)
@@ -70,34 +72,35 @@ def _opened(monomial: Monomial, c: Fraction | int, names: dict[Index, Index], dr
     return Form.of(renamed(quotient(monomial, dropped), names), c)
 
 
-def _weighted_experts(form: Form, is_weight: Callable[[Symbol], bool]) -> Iterator[tuple[Form, Form, Index]]:
-    """The goal as Σ_m weight(m) × inner(m), for a distribution over the experts that its debts have."""
-    index = next(v for n in range(1, 99) if (v := f"m{n}") not in form.free)
-    found = [atom for m, c in form.terms.items() for atom in m if is_weight(atom[0]) and _is_lone_weight(atom)]
+def _maxima(form: Form) -> Iterator[tuple[Form, Form, Index]]:
+    """The goal as Σ_v 1{v is the argmax} × inner(v), for a maximum that the goal is the worse for."""
+    found = [atom for monomial in form.terms for atom in monomial if _is_lone_maximum(atom)]
     for symbol, indices in dict.fromkeys((atom[0], atom[1][:-1]) for atom in found):
+        index = next(v for n in range(1, 99) if (v := f"{symbol.parameters[-1][0]}{n}") not in form.free)
         inner = ZERO
         for monomial, c in form.terms.items():
-            weights = [a for a in monomial if a[0] == symbol and a[1][:-1] == indices and _is_lone_weight(a)][:1]
+            weights = [a for a in monomial if a[0] == symbol and a[1][:-1] == indices and _is_lone_maximum(a)][:1]
             inner += _opened(monomial, c, {atom[1][-1]: index for atom in weights}, weights)
-        if symbol.kind != "argmax" or not _gains_from(inner, body_at(symbol, (*indices, index))):
+        if not _gains_from(inner, body_at(symbol, (*indices, index)), index):
             yield symbol(*indices, index), inner, index
 
 
-def _is_lone_weight(atom: Atom) -> bool:
-    return atom[2] == 1 and summed_in([atom]) == {atom[1][-1]} and atom[1][-1][0] == "M"
+def _is_lone_maximum(atom: Atom) -> bool:
+    return atom[0].kind == "argmax" and summed_in([atom]) == {atom[1][-1]}
 
 
-def _gains_from(inner: Form, body: Form) -> bool:
-    """Whether the goal is the better for a large maximum, and so is not true of every expert."""
-    monomial, c = max(body.terms.items())
-    return inner.terms.get(monomial, 0) * c > 0
+def _gains_from(inner: Form, body: Form, index: Index) -> bool:
+    """Whether the goal is the better for a large maximum, and so is not true of every entry."""
+    monomial, c = max(term for term in body.terms.items() if index in indices_of(term[0]))
+    return any(d * c > 0 for other, d in inner.terms.items() if all(map(_is_constant, quotient(other, monomial))))
 
 
-def _for_each_expert(
-    seeker: Seeker, context: Context, goal: Inequality, weight: Form, inner: Form, index: Index, work: int
-) -> Fact | None:
-    fact = seeker.prove(context, Inequality(inner), work)
-    return fact and _finished(seeker, context, goal, [context.summed(context.times(fact, weight), index)])
+def at_the_maximum(seeker: Seeker, context: Context, goal: Inequality, work: int) -> Fact | None:
+    """What is true of every entry is true of the greatest."""
+    for weight, inner, index in _maxima(goal.form):
+        fact = seeker.prove(context, Inequality(inner), work)
+        return fact and _finished(seeker, context, goal, [context.summed(context.times(fact, weight), index)])
+    return None
 
 
 def _on_every_path(seeker: Seeker, context: Context, goal: Inequality, work: int) -> Fact | None:
@@ -141,6 +144,11 @@ def _potentials(seeker: Seeker, context: Context, form: Form) -> Iterator[list[F
         ends = list(_final_terms(form))
         if any(potential != LOG_WEIGHT for potential, _, _ in ends):
             yield [telescoped(*each) for each in ends]
+    for potential in () if experts else (AVERAGED, WEIGHTED_BY_PRIOR)[: 1 + ("prior" in symbols_in(form))]:
+        with suppress(Rejected):
+            moves = telescoped(potential, EXPERT, ONE).form
+            for factor in dict.fromkeys(_factors(form, moves - _tower_terms(seeker, moves)[1], None, seeker)):
+                yield [telescoped(potential, EXPERT, factor)]
     with suppress(Rejected):
         choices = []
         for expert in experts[:MOST_EXPERTS]:
@@ -154,7 +162,7 @@ def _potentials(seeker: Seeker, context: Context, form: Form) -> Iterator[list[F
 
 
 def _final_terms(form: Form) -> Iterator[tuple[Term, Index, Form]]:
-    """Each term of the goal in the final weights, as a potential, its expert, and a constant factor."""
+    """Each term of the goal in the weights alone, as a potential, its expert, and a constant factor."""
     for monomial, c in form.terms.items():
         atoms = [atom for atom in monomial if not _is_constant(atom) and atom[0] is not CHANCE]
         experts = sorted({v for _, indices, _ in atoms for v in indices if v[0] in "mM"})
@@ -171,7 +179,7 @@ def _as_term(atom: Atom, names: dict[Index, Index]) -> Term:
     """With Q for the final weights. It is empty if the atom is no function of those and the prior."""
     symbol, indices, e = atom
     expert = next((names[v] for v in indices if v in names), None)
-    term: Term = {FINAL_WEIGHT: ("Q", W, T, expert), PRIOR: ("prior", expert)}.get(symbol, ())
+    term: Term = ("Q", W, T, expert) if symbol in (WEIGHT, FINAL_WEIGHT) else ("prior", expert) * (symbol is PRIOR)
     if symbol.kind == "log" and len(inner := next(iter(symbol.body.terms))) == 1 and expert:
         term = (argument := _as_term((inner[0][0], indices, 1), names)) and ("log", argument)
     return term if e == 1 or not term else ("pow", term, ("number", str(e)))
@@ -186,12 +194,12 @@ def _is_constant(atom: Atom) -> bool:
     return not atom[1] and atom[0].is_local
 
 
-def _factors(form: Form, moves: Form, expert: Index, seeker: Seeker) -> Iterator[Form]:
+def _factors(form: Form, moves: Form, expert: Index | None, seeker: Seeker) -> Iterator[Form]:
     """Each c for which c × the telescoped log Q_m cancels log M, or log final Q, or the expert's gain."""
     goal = form - _tower_terms(seeker, form)[1]
     for monomial, c in sorted(moves.terms.items(), key=lambda term: len(term[0])):
         is_log = any(symbol.kind == "log" for symbol, _, _ in monomial)
-        if len(monomial) == 1 or expert in Form([(monomial, 1)]).free:
+        if (expert and len(monomial) == 1) or (expert or "M0") in indices_of(monomial):
             core = monomial if is_log and len(monomial) == 1 else tuple(a for a in monomial if not _is_constant(a))
             alike = [(m, d) for m, d in goal.terms.items() if set(core) <= set(m)]
             rests = [(rest, d) for m, d in alike if all(map(_is_constant, rest := quotient(m, core)))]
@@ -254,7 +262,12 @@ def _round_by_round(
     action = seeker.playable(W, T, i)
     each, others = _of_one_round(rest - moved, action)
     obstacle = seeker.obstacle
-    if not _finished(seeker, context, Inequality(others, goal.relation), []):
+    once = Form((m, c) for m, c in rest.terms.items() if all(_is_constant(a) and a[0] != "n" for a in m))
+    for kept in dict.fromkeys([ZERO, once]):  # What does not grow with n may be needed for the ends, not the rounds.
+        if _finished(seeker, context, Inequality(others + kept, goal.relation), []):
+            each -= kept * PER_ROUND
+            break
+    else:
         seeker.obstacle = obstacle
         return None
     is_drawn = action in each.free
@@ -280,7 +293,7 @@ def _round_by_round(
 
 def generalised(seeker: Seeker, fact: Fact, hypothesis: Inequality | None = None) -> Fact:
     """The fact for every action, played or not."""
-    if hypothesis in fact.given and hypothesis:
+    if hypothesis:
         fact = seeker.discharge(fact, *hypothesis)
     for index in fact.form.free:
         if "@" in index and not any(index in each.form.free for each in fact.given):
@@ -290,33 +303,38 @@ def generalised(seeker: Seeker, fact: Fact, hypothesis: Inequality | None = None
 
 def _by_supermartingale(seeker: Seeker, context: Context, goal: Inequality, work: int) -> Fact | None:
     """E exp(S) ≤ bound, and by Markov's inequality P(S > c) ≤ bound."""
-    debts = [(m, c) for m, c in goal.form.terms.items() if any(symbol is CHANCE for symbol, _, _ in m)]
-    bound = goal.form - Form(debts)
-    if len(debts) != 1:
+    means = [(m, c) for m, c in goal.form.terms.items() if any(symbol is CHANCE for symbol, _, _ in m)]
+    if len(means) != 1 or len(chances := [atom for atom in means[0][0] if atom[0] is CHANCE]) != 1:
         return None
-    ((monomial, c),) = debts
-    chances = [atom for atom in monomial if atom[0] is CHANCE]
-    inside = _opened(monomial, -c, {atom[1][0]: W for atom in chances}, chances)
-    if len(chances) != 1 or not inside.is_product or not bound.is_product:
+    ((monomial, c),) = means
+    bound, inside = goal.form - Form(means), _opened(monomial, -c, {chances[0][1][0]: W}, chances)
+    if not inside.is_product:
         return None
-    events = [body_at(s, v) for s, v, _ in next(iter(inside.terms)) if s.kind == "indicator"]
-    if c < 0 and not events and inside.sign == bound.sign == POSITIVE:
+    for u in [body_at(s, v) for s, v, _ in next(iter(inside.terms)) if s.kind == "indicator"]:
+        if inside == indicator(u):
+            return _tail(seeker, context, goal, bound, Inequality(u, ">"), work)
+        if inside == -indicator(u):
+            return _tail(seeker, context, goal, bound + 1, Inequality(-u), work)
+    if bound.is_product and inside.sign == bound.sign == POSITIVE:
         return _exponential_mean(seeker, context, goal, bound, log(inside), [], work)
-    if len(events) != 1 or inside != indicator(events[0]):
-        return None
-    return _tail(seeker, context, goal, bound, events[0], work) if c < 0 else None
+    return None
 
 
-def _tail(seeker: Seeker, context: Context, goal: Inequality, bound: Form, u: Form, work: int) -> Fact | None:
-    if bound.sign != POSITIVE:
+def _tail(seeker: Seeker, context: Context, goal: Inequality, bound: Form, event: Inequality, work: int) -> Fact | None:
+    """The rate is one with which a constant of the event gives log(bound), or twice that, as for a Gaussian tail."""
+    if not bound.is_product or bound.sign != POSITIVE:
         return None
-    for monomial, c in log(bound).terms.items():
-        for other, d in u.terms.items():
-            rate = Form.of(quotient(monomial, other), Fraction(c) / d)
-            if set(monomial) <= set(other) and rate.is_product and rate.sign == POSITIVE:
-                markov = context.summed(context.times(at_most_exp(context, u, rate), CHANCE(W)), W)
-                if fact := _exponential_mean(seeker, context, goal, bound, rate * u, [markov], work):
-                    return fact
+    constants = [Form([term]) for term in event.form.terms.items() if all(map(_is_constant, term[0]))]
+    rates = [
+        Form([term]) * power(each, -1) * times
+        for times in (1, 2)
+        for term in log(bound).terms.items()
+        for each in constants
+    ]
+    for rate in dict.fromkeys(rate for rate in rates if rate.sign == POSITIVE):
+        markov = context.summed(context.times(at_most_exp(context, event, rate), CHANCE(W)), W)
+        if fact := _exponential_mean(seeker, context, goal, bound, rate * event.form, [markov], work):
+            return fact
     return None
 
 

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 AXIOMS = {
     "k": ["k ≥ 2"],
     "M": ["M ≥ 2"],
+    "delta": ["δ < 1"],
     "n": ["n ≥ 1", "t ≤ n"],
     "t": ["t ≥ 1", "t ≤ n"],
     "outcome": ["rewards are in [0, 1]"],
@@ -56,8 +57,6 @@ def _lemmas(context: Context, symbol: Symbol) -> Iterator[Lemma]:
     yield from (Lemma.of(theory.axiom(name)) for name in AXIOMS.get(symbol.kind, ()))
     if symbol.is_indicator:
         yield Lemma.of(theory.square(1 - value))
-    elif symbol.is_distribution and symbol.sign == POSITIVE and indices[-1][0] == "m":
-        yield Lemma.of(theory.below_one(symbol))
     elif symbol.is_distribution:
         yield Lemma.of(at_most_its_sum(context, value, indices[-1]))
     if symbol.sign != POSITIVE and not symbol.is_indicator:
@@ -68,7 +67,8 @@ def _lemmas(context: Context, symbol: Symbol) -> Iterator[Lemma]:
     if symbol.kind == "drawn" and theory.is_sound:
         yield Lemma.of(theory.support())
     if symbol.kind == "argmax":
-        yield Lemma.of(theory.maximum(symbol))
+        yield Lemma.of(above := theory.maximum(symbol))
+        yield Lemma.of(theory.total(above, symbol.parameters[-1]))
     if symbol.kind == "indicator":
         for u, relation in ((symbol.body, ">"), (-symbol.body, ">=")):
             yield Lemma.of(theory.discharge(theory.suppose(u, relation), u, relation))
@@ -78,6 +78,8 @@ def _lemmas(context: Context, symbol: Symbol) -> Iterator[Lemma]:
 
 def at_most_its_sum(context: Context, term: Form, index: Index) -> Fact:
     """A term that is not negative is at most its sum over the index."""
+    if term.sign == POSITIVE and index[0] in "mi":
+        return context.theory.below_its_sum(term, index)
     other = f"{index[0]}{OWN_INDICES + 99}"
     elsewhere = context.theory.square(1 - SAME[index[0]](index, other))
     return context.summed(context.times(elsewhere, term.at({index: other})), other)

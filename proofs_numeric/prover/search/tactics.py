@@ -61,7 +61,7 @@ class Seeker(Theory):
 
     def _operation(self, word: str, *arguments: Sense) -> Sense:
         result, clues, first = super()._operation(word, *arguments), self.context.clues, arguments[0].value
-        if (word == "square" or (word == "mul" and first == arguments[1].value)) and len(first.terms) > 1:
+        if (word == "square" or (word == "mul" and first == arguments[1].value)) and first.free:
             _note(clues.squares, first)
         if word == "log" and len(next(iter((w := self.as_product(first)).terms))) > 1:
             _note(clues.logarithms, w)
@@ -117,6 +117,7 @@ class Seeker(Theory):
             yield self._by_squaring(context, goal, work // 4)
             yield self.combined(context, goal, work // 4)
         else:
+            yield induction.at_the_maximum(self, context, goal, work // 2)
             if self.uses_programme and not self._aside:
                 yield self.combined(context, goal, work // 24)
                 yield self.by_elimination(context, goal, work // 3)
@@ -159,7 +160,7 @@ class Seeker(Theory):
         return None
 
     def _in_both_cases(self, context: Context, goal: Inequality, atom: Atom, work: int) -> Fact | None:
-        """An indicator is 1 or 0. The hypothesis that says which is left out while it is not needed, as in a minimum."""
+        """An indicator is 1 or 0. The hypothesis that says which is left out unless it is needed."""
         u, facts = body_at(*atom[:2]), []
         if indicator(u) != Form.of([atom]):
             return None
