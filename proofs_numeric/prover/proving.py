@@ -29,7 +29,8 @@ from proofs_numeric.prover.refutation import counterexample, on_a_small_instance
 from proofs_numeric.prover.search.recording import Proved
 
 WORK_A_SECOND = 600  # For one goal. A claim has a few goals and a few attempts, and the rest goes on counterexamples.
-SHARE_FOR_COUNTEREXAMPLES = 0.3
+SHARE_FOR_COUNTEREXAMPLES = 0.5  # Of the budget, if the claim gives no sign of being false.
+IF_LIKELY_FALSE = 2
 GREATEST_BUDGET = 10**5
 
 
@@ -133,6 +134,7 @@ class Prover:
     def _ruling(self, claim: Claim, small: Report) -> Ruling:
         statement, reason = claim.summary, str(self.refusals.get(claim, ""))
         sizes: set[str] = set()
+        share = SHARE_FOR_COUNTEREXAMPLES if small.verdict != "fails" else IF_LIKELY_FALSE
         if small.verdict != "fails" and self.campaign and claim in self.parts:
             try:
                 self.proved[claim.name] = self._proved(self.campaign, claim)
@@ -140,7 +142,8 @@ class Prover:
             except Stuck as stuck:
                 reason = obstacles.explained(stuck, self.campaign, claim, self.coverage)
                 sizes = stuck.unpaid_sizes
-        budget = self.request.budget * SHARE_FOR_COUNTEREXAMPLES
+                share = IF_LIKELY_FALSE if stuck.obstacle and stuck.obstacle.is_false else share
+        budget = self.request.budget * share
         report = counterexample(claim, self.coverage, sizes, budget, self.progress)
         if (report := small if report is None else report).verdict == "fails":
             return Ruling("fails", statement, "the checker refutes it on this instance", report)
@@ -166,7 +169,7 @@ class Prover:
         try:
             return campaign.prove(part.proposition, self.work)
         except Stuck as stuck:
-            if stuck.obstacle is None:
+            if stuck.obstacle is None or (stuck.obstacle.is_false and "t0" in part.proposition.variables):
                 raise
             before, helpers, self.helpers = campaign.known, self.helpers, []
             for helper in [each for lemma in helpers for each in self.parts.get(lemma, ())]:

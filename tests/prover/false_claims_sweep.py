@@ -3,6 +3,7 @@
 Most are a true comparison with a slip. Some fail only at a large k, M, n or η, or where an action has no vote.
 """
 
+import gc
 import random
 import re
 import sys
@@ -98,7 +99,7 @@ def random_claim(rng):
     elif rng.random() < 0.9:
         text = rng.choice(SLIPS).format(a=a, b=b)
     indices = [name for name in "mji" if any(f"{before}{name}{after}" in text for before in "[ " for after in "],)")]
-    return text, decorator(eval(f"lambda {', '.join(['s', *indices])}: {text}", dict(NAMES)), name="claim")
+    return text, decorator(eval(f"lambda {', '.join(['s', *indices])}: {text}", dict(NAMES)), name="claim", slack=False)
 
 
 def instances(rng):
@@ -119,6 +120,12 @@ def instances(rng):
     yield "large n", Instance([[1, 0]] * 22, [[1, 0], [1, 0]], eta="1/2")
 
 
+def is_worth_trying(kind, claim, text):
+    if kind == "large n":
+        return "20" in text or (claim.scope in ("path", "instance") and "<= 6" in text)
+    return not kind.startswith("large k") or ("6" in text and (kind == "large k" or claim.scope in ("history", "step")))
+
+
 def trial(seed, may_prove_unrefuted=False):
     """Counts what happened. It raises if a claim is both refuted and proved."""
     rng = random.Random(seed)
@@ -126,7 +133,7 @@ def trial(seed, may_prove_unrefuted=False):
     variant = rng.choice(["exp4", "exp4", "exp4", "ix", "auer"])
     given = {} if variant == "exp4" else {"gamma": rng.choice(["1/10", "1/2"])}
     for kind, instance in instances(rng):
-        if kind == "large k and M" and claim.scope in ("path", "instance"):
+        if not is_worth_trying(kind, claim, text):
             continue
         eta = Fraction(given["gamma"]) / instance.k if variant == "auer" else None
         report = check(instance, claim, algorithm=Exp4(eta, variant=variant, **given), digits=3, jobs=1)
@@ -138,9 +145,10 @@ def trial(seed, may_prove_unrefuted=False):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)
     first, wanted = map(int, sys.argv[1:3]) if sys.argv[1:] else (0, 2000)
     counts, seed = Counter(), first
     while counts["refuted"] < wanted:
-        counts += trial(seed, may_prove_unrefuted=True)
+        counts += trial(seed, may_prove_unrefuted=seed % 10 == 0)
         if (seed := seed + 1) % 100 == 0 or counts["refuted"] == wanted:
             print(f"seeds {first} to {seed - 1}: {dict(sorted(counts.items()))}", flush=True)

@@ -133,8 +133,12 @@ class FactNumbering:
                 return prose("no entry is above the greatest")
             case "multiply", a, b if not use.moves:
                 return prose("write each as “a difference is not negative”, and multiply {} by {}", cited(a), cited(b))
-            case "divide", _, multiple, divisor:
-                return prose("divide {} by what is positive by {}", cited(multiple), cited(divisor))
+            case "below_its_sum", _, _:
+                return prose("a positive term is less than a sum that has it and at least one more")
+            case "either", u, if_positive, otherwise:
+                return prose(
+                    "by {} if {} is positive, and else by {}", cited(if_positive), writer.form(u), cited(otherwise)
+                )
             case "antisymmetry", a, b:
                 return prose("each side is at most the other, by {} and {}", cited(a), cited(b))
             case "taylor", u, 1:

@@ -203,7 +203,7 @@ class Combiner:
             entries: dict[Any, Rational] = dict(terms)
             if self.is_strict and use.lemma.relation == ">" and not use.factor and _is_positive(use):
                 entries[STRICTNESS] = -1
-            cost = GUESS_COST if use.lemma.is_guess else COLUMN_COST
+            cost = GUESS_COST if use.lemma.is_guess else COLUMN_COST * (1 + sum(map(size_of, terms)) / 50)
             self._columns[self._programme.add_column(entries, cost, 1.001 * greatest)] = use, direction, entries
 
     def _greatest_multiple(self, terms: dict[Monomial, Rational]) -> float:

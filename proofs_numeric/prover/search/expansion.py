@@ -181,7 +181,7 @@ class Expander:
             if atom[0].kind != "log" or atom[2] < 1 or (w := body_at(*atom[:2])).rational is not None:
                 continue
             logarithm: Atom = (atom[0], atom[1], 1)
-            partners = [each for clue in self._log_partners for each in self._instances(clue, target)]
+            partners = [each for clue in self._log_partners for each in self._instances(clue, target) if each != w]
             points = [w * power(each, direction) for each in partners for direction in (1, -1)]
             for clue in self.context.clues.logarithms:
                 if any(symbol == s for ((s, _, _),) in w.terms for symbol, _, _ in next(iter(clue.terms))):

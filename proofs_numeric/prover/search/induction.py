@@ -275,8 +275,6 @@ def _round_by_round(
     needs_guard = is_drawn and is_played.form.sign != POSITIVE
     step = seeker.prove(context.supposing([is_played]) if needs_guard else context, Inequality(each), work)
     if not step:
-        if obstacle and not obstacle.is_false and seeker.obstacle and seeker.obstacle.is_false:
-            seeker.obstacle = obstacle
         return None
     general = generalised(seeker, step, is_played if needs_guard else None)
     if not general.given:

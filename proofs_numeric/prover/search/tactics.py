@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from proofs_numeric.prover.kernel.elementary import body_at, given_that, indicator, log, power
+from proofs_numeric.prover.kernel.elementary import body_at, given_that, indicator, is_local, log, power
 from proofs_numeric.prover.kernel.indexed_sums import ONE, POSITIVE, ZERO, Atom, Form, Rejected, summed_in
 from proofs_numeric.prover.kernel.inference import Fact, Theory
 from proofs_numeric.prover.kernel.language import Inequality, Process, Sense, Term
@@ -29,6 +29,7 @@ class Obstacle(NamedTuple):
 
     unpaid: Form
     is_false: bool
+    is_of_one_round: bool
 
 
 class Seeker(Theory):
@@ -89,13 +90,18 @@ class Seeker(Theory):
         if known := context.answers.get(goal):
             return known
         if not context.seems_true(form, relation):
-            self.obstacle = Obstacle(Form((m, c) for m, c in form.terms.items() if c < 0), is_false=True)
+            self._meet(Obstacle(Form((m, c) for m, c in form.terms.items() if c < 0), True, True))
             return None
         for attempt in self._attempts(context, goal, work):
             if attempt:
                 context.answers[goal] = attempt
                 return attempt
         return None
+
+    def _meet(self, obstacle: Obstacle) -> None:
+        """Of all that a search meets, one in an inequality of a round that seems true says most."""
+        known = [self.obstacle] if self.obstacle else []
+        self.obstacle = max([obstacle, *known], key=lambda each: (each.is_of_one_round, not each.is_false))
 
     def _attempts(self, context: Context, goal: Inequality, work: int) -> Iterator[Fact | None]:
         form, relation = goal
@@ -146,8 +152,8 @@ class Seeker(Theory):
             fact = combiner.by_programme(work) if self.uses_programme else combiner.greedily()
             if not fact and not self._aside and not context.budget.is_spent:
                 context.failures[key] = work
-            if not fact and (self.obstacle is None or not induction.is_about_runs(goal.form)):
-                self.obstacle = Obstacle(combiner.simplest_unpaid, is_false=False)
+            if not fact:
+                self._meet(Obstacle(combiner.simplest_unpaid, False, is_local(goal.form)))
             return fact
         return None
 
