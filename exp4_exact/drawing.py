@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import accumulate
 
+from mpmath.libmp import from_man_exp
+
 from exp4_exact.arithmetic import signs
-from exp4_exact.arithmetic.enclosure import Real, sign_of
+from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.errors import InputError
 
@@ -25,7 +27,7 @@ def draw(P: Sequence[Real], seed: int, t: int, exact: Exact) -> int | None:
         raise InputError(f"round {t}: P is not a distribution, so no action can be drawn from it")
     size = exact.bits // 8
     digits = int.from_bytes(hashlib.shake_256(f"{seed}:{t}".encode()).digest(size))
-    u = exact.hull(Fraction(digits, 256**size), Fraction(digits + 1, 256**size))
+    u = Enclosure(from_man_exp(digits, -8 * size), from_man_exp(digits + 1, -8 * size))
     for action, end in enumerate(cumulative):
         if exact.at_most(u, end):
             return action

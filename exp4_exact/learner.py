@@ -6,6 +6,7 @@ what it has seen, and replays it with twice the bits whenever a value has too fe
 
 from __future__ import annotations
 
+import math
 import operator
 import secrets
 from collections.abc import Callable
@@ -20,20 +21,17 @@ from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.precision import ladder
 from exp4_exact.drawing import draw
 from exp4_exact.errors import InputError, quoted
-from exp4_exact.formula.number import Number
-from exp4_exact.formula.vector import Matrix, Vector
+from exp4_exact.exact_rounds import AfterReward, BeforeDraw, ExactRounds, Reals
 from exp4_exact.reading.literals import whole
 from exp4_exact.reading.rows import Advice, read_advice, read_reward
 from exp4_exact.round import Rule
-from exp4_exact.stages import Round, Step, not_positive
-from exp4_exact.state import State
 from exp4_exact.writing.decimals import checked_digits, is_tight, is_tower
 
 T = TypeVar("T")
-Reals = tuple[Real, ...]
 
 TOP_BITS = 2**16
 FRUITLESS_BITS = 2**12  # A value that all of these leave wide is the difference of two towers.
+FAR_HORIZON = 30_000  # A learner that is told of more rounds may never play them.
 
 
 @dataclass(frozen=True)
@@ -55,11 +53,13 @@ class Learner:
         self.rule = rule.traced
         self.seed = secrets.randbelow(10**9) if seed is None else whole(seed, "seed")
         self.digits = checked_digits(digits)
-        self.exact, *self._finer = ladder(self.digits, TOP_BITS)
+        # At the tuned rate a run uses up digits as √n does. Starting with them saves a replay.
+        self.exact, *self._finer = ladder(self.digits + math.isqrt(min(rule.n or 0, FAR_HORIZON) // 3), TOP_BITS)
+        self._rounds = ExactRounds(self.rule, self.exact)
         self._seen: list[tuple[Advice, int, Fraction]] = []
-        self._state = self._first_state()
+        self._state = self._rounds.first_state
         self._pending: tuple[Advice, int] | None = None
-        self._round: Round | None = None
+        self._round: BeforeDraw | None = None
         self._gave_up = False
 
     @property
@@ -72,11 +72,7 @@ class Learner:
         """The experts' weights now. A rate that reads advice is given the latest."""
         uniform = ((Fraction(1, self.rule.k),) * self.rule.k,) * self.rule.M  # Before any loss, η makes no difference.
         advice = self._pending[0] if self._pending else self._seen[-1][0] if self._seen else uniform
-
-        def attempt() -> Reals:
-            return self._values(self.rule.weights(self._state, self.t, self._matrix(advice)))
-
-        return self._refined(attempt, self._are_sharp)
+        return self._refined(lambda: self._rounds.weights(self._state, advice, self.t), self._are_sharp)
 
     def choose(self, advice: Any, *, action: int | None = None) -> int:
         """Take this round's M×k advice and draw an action, or play `action` if it is possible."""
@@ -98,18 +94,22 @@ class Learner:
         advice, action = self._pending
         X = read_reward(reward, f"round {self.t}")
 
-        def attempt() -> tuple[Step, list[Reals]]:
-            r = self.rule.update(self._before(advice), action, Number(self.exact, X))
-            return r, [self._values(vector) for vector in (r.Q, r.P, r.X_hat, r.X_tilde)]
+        def attempt() -> tuple[Record, AfterReward]:
+            after = (before := self._before(advice)).finish(action, X)
+            return Record(before.Q, before.P, action, X, after.X_hat, after.X_tilde), after
 
-        step, (Q, P, X_hat, X_tilde) = self._refined(attempt, lambda result: all(map(self._are_sharp, result[1])))
+        def is_enough(result: tuple[Record, AfterReward]) -> bool:
+            r, _ = result
+            return self._are_sharp((*r.Q, *r.P, *r.X_hat, *r.X_tilde))
+
+        record, after = self._refined(attempt, is_enough)
         self._seen.append((advice, action, X))
-        self._state, self._pending = self.rule.next_state(step), None
-        return Record(Q, P, action, X, X_hat, X_tilde)
+        self._state, self._pending = after.state, None
+        return record
 
     def _drawn(self, advice: Advice) -> int:
         def attempt() -> int | None:
-            return draw(self._values(self._before(advice).P), self.seed, self.t, self.exact)
+            return draw(self._before(advice).P, self.seed, self.t, self.exact)
 
         if (action := self._refined(attempt, lambda action: action is not None)) is None:
             raise InputError(f"round {self.t}: P is still too wide to draw from at {self.exact.bits:,} bits")
@@ -119,7 +119,7 @@ class Learner:
         if not hasattr(action, "__index__") or not 0 <= action < self.rule.k:
             raise InputError(f"round {self.t}: there is no action {quoted(action)}; they are 0 to {self.rule.k - 1}")
         sign = self._refined(
-            lambda: sign_of(self._values(self._before(advice).P)[action]),
+            lambda: sign_of(self._before(advice).P[action]),
             lambda sign: sign == signs.POSITIVE or not sign & signs.POSITIVE,
         )
         if sign != signs.POSITIVE:
@@ -127,11 +127,9 @@ class Learner:
             raise InputError(f"round {self.t}: action {action} is impossible, because {cause}")
         return operator.index(action)
 
-    def _before(self, advice: Advice) -> Round:
+    def _before(self, advice: Advice) -> BeforeDraw:
         if self._round is None:
-            self._round = self.rule.distribution(self._state, self._matrix(advice), self.t)
-            if not sign_of(self._round.eta.value_in(self.exact)) & signs.POSITIVE:
-                raise not_positive(self._round)
+            self._round = self._rounds.before_draw(self._state, advice, self.t)
         return self._round
 
     def _refined(self, attempt: Callable[[], T], is_enough: Callable[[T], bool]) -> T:
@@ -144,15 +142,10 @@ class Learner:
         return result
 
     def _replay(self, exact: Exact) -> None:
-        self.exact, self._round = exact, None
-        self._state = self._first_state()
+        self.exact, self._rounds, self._round = exact, ExactRounds(self.rule, exact), None
+        self._state = self._rounds.first_state
         for t, (advice, action, X) in enumerate(self._seen, 1):
-            before = self.rule.distribution(self._state, self._matrix(advice), t)
-            self._state = self.rule.next_state(self.rule.update(before, action, Number(exact, X)))
-
-    def _first_state(self) -> State:
-        first = self.rule.first_state
-        return first.with_numbers(Number(self.exact, each.value_in(self.exact)) for each in first.numbers())
+            self._state = self._rounds.before_draw(self._state, advice, t).finish(action, X).state
 
     def _are_sharp(self, values: Reals) -> bool:
         return all(map(self._is_sharp, values))
@@ -163,9 +156,3 @@ class Learner:
         # A value that cancels to zero has no significant digits at any precision.
         size = max(magnitude(value.low), magnitude(value.high))
         return bool(value.sign & signs.ZERO) and size < -FRUITLESS_BITS // 2
-
-    def _matrix(self, advice: Advice) -> Matrix:
-        return Matrix([Number(self.exact, entry) for entry in row] for row in advice)
-
-    def _values(self, vector: Vector) -> Reals:
-        return tuple([entry.value_in(self.exact) for entry in vector])

@@ -9,8 +9,9 @@ from typing import Any
 from exp4_exact.arithmetic.enclosure import Real
 from exp4_exact.description import Description
 from exp4_exact.errors import InputError
+from exp4_exact.exact_rounds import Reals
 from exp4_exact.instance import Instance
-from exp4_exact.learner import Learner, Reals, Record
+from exp4_exact.learner import Learner, Record
 from exp4_exact.progress import Progress
 from exp4_exact.round import Rule
 from exp4_exact.writing.decimals import as_json, written

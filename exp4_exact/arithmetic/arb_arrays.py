@@ -13,7 +13,8 @@ import numpy as np
 from flint import arb, ctx, fmpq
 from mpmath import libmp
 
-from exp4_exact.arithmetic.enclosure import UNKNOWN, Enclosure, End, Real
+from exp4_exact.arithmetic.enclosure import UNKNOWN, Enclosure, Real
+from exp4_exact.arithmetic.ends import End
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.node import Arithmetic, Node
 from exp4_exact.arithmetic.signs import Sign

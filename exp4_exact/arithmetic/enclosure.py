@@ -32,6 +32,10 @@ class Enclosure:
     __slots__ = ("high", "low", "sign")
 
     def __init__(self, low: End, high: End, sign: Sign = signs.REAL):
+        side = signs.NEGATIVE if low[0] else signs.POSITIVE
+        if low[0] == high[0] and low[1] and high[1] and sign & side:  # The usual case: finite ends on one side of 0.
+            self.low, self.high, self.sign = low, high, sign & (side | signs.UNDEFINED)
+            return
         # Both ends are clipped: those of an undefined number mean nothing, and zero times it must be zero.
         if not sign & signs.NEGATIVE:
             low, high = fzero if low[0] else low, fzero if high[0] else high

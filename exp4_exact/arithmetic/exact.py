@@ -25,6 +25,7 @@ LONGEST_FRACTION = 14_000
 GREATEST_POINT_EXPONENT = 1000  # An enclosure of one point becomes a fraction, unless that would be this long.
 GUARD_BITS = 40
 PADDING_BITS = 8  # exp and log are widened by 2^−8 of their last bit, which allows mpmath an error of 2^32 ulps.
+CLOSE_BITS = 20  # The ends of an argument of exp are close if they agree to so many bits after the point.
 
 ZERO, ONE = Fraction(0), Fraction(1)
 
@@ -75,12 +76,15 @@ class Exact(Arithmetic[Real]):
     def mul(self, a: Real, b: Real) -> Real:
         if not isinstance(a, Enclosure) and not isinstance(b, Enclosure):
             return self._kept(a * b)
-        sign = signs.MUL[sign_of(a)][sign_of(b)]
+        x, y = self.enclose(a), self.enclose(b)
+        sign = signs.MUL[x.sign][y.sign]
         if sign == signs.ZERO:
             return ZERO
-        x, y = self.enclose(a), self.enclose(b)
-        if not x.low[0] and not y.low[0]:
-            return Enclosure(self._times(x.low, y.low, DOWN), self._times(x.high, y.high, UP), sign)
+        if x.low[0]:
+            x, y = y, x
+        if not x.low[0]:  # One factor is not negative, so the other's signs tell which ends meet.
+            low = self._times(x.high if y.low[0] else x.low, y.low, DOWN)
+            return Enclosure(low, self._times(x.low if y.high[0] else x.high, y.high, UP), sign)
         corners = [(p, q) for p in (x.low, x.high) for q in (y.low, y.high)]
         low = _least(*[self._times(p, q, DOWN) for p, q in corners])
         high = _greatest(*[self._times(p, q, UP) for p, q in corners])
@@ -111,8 +115,16 @@ class Exact(Arithmetic[Real]):
         if sign_of(a) == signs.ZERO:
             return ONE
         x, above, below = self.enclose(a), self._cut_off, mpf_neg(self._cut_off)
-        low = fzero if mpf_cmp(x.low, below) < 0 else self._padded(_exp, _least(x.low, above), DOWN)
-        high = finf if mpf_cmp(x.high, above) > 0 else self._padded(_exp, _greatest(x.high, below), UP)
+        width = libmp.mpf_sub(x.high, x.low, self.bits, UP) if x.low[1] else finf
+        if magnitude(width) < -CLOSE_BITS and magnitude(x.low) < magnitude(above):
+            # One exp serves both ends: e^width ≤ 1 + width + width².
+            value = _exp(x.low, self.bits + GUARD_BITS)
+            excess = mpf_add(width, mpf_mul(width, width, self.bits, UP), self.bits, UP)
+            growth = mpf_add(fone, excess, self.bits + GUARD_BITS, UP)
+            low, high = self._pad(value, DOWN), self._pad(mpf_mul(value, growth), UP)
+        else:
+            low = fzero if mpf_cmp(x.low, below) < 0 else self._padded(_exp, _least(x.low, above), DOWN)
+            high = finf if mpf_cmp(x.high, above) > 0 else self._padded(_exp, _greatest(x.high, below), UP)
         if not x.sign & signs.POSITIVE:
             high = _least(high, fone)
         return Enclosure(low, high, signs.EXP[x.sign])
@@ -171,7 +183,12 @@ class Exact(Arithmetic[Real]):
         return Enclosure(_least(x.low, y.low), _least(x.high, y.high), signs.MIN[x.sign][y.sign])
 
     def max(self, a: Real, b: Real) -> Real:
-        return self.neg(self.min(self.neg(a), self.neg(b)))
+        if self.at_most(b, a):
+            return a
+        if self.at_most(a, b):
+            return b
+        x, y = self.enclose(a), self.enclose(b)
+        return Enclosure(_greatest(x.low, y.low), _greatest(x.high, y.high), signs.MAX[x.sign][y.sign])
 
     def narrow(self, a: Real, sign: Sign) -> Real:
         return a if signs.implies(sign_of(a), sign) else self.intersect(a, Enclosure(fninf, finf, sign))
@@ -219,7 +236,9 @@ class Exact(Arithmetic[Real]):
         return product
 
     def _padded(self, function: Callable[[End, int], End], x: End, direction: str) -> End:
-        value = function(x, self.bits + GUARD_BITS)
+        return self._pad(function(x, self.bits + GUARD_BITS), direction)
+
+    def _pad(self, value: End, direction: str) -> End:
         if not value[1]:  # log 1 and log ∞ are exact.
             return value
         pad = libmp.mpf_shift(libmp.mpf_abs(value), -self.bits - PADDING_BITS)
@@ -241,9 +260,10 @@ def _exp(x: End, bits: int) -> End:
     return value
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**14)
 def _of_ratio(top: int, bottom: int, bits: int) -> Enclosure:
-    return Enclosure(libmp.from_rational(top, bottom, bits, DOWN), libmp.from_rational(top, bottom, bits, UP))
+    x, y = libmp.from_int(top), libmp.from_int(bottom)
+    return Enclosure(libmp.mpf_div(x, y, bits, DOWN), libmp.mpf_div(x, y, bits, UP))
 
 
 def _least(first: End, *others: End) -> End:

@@ -42,5 +42,8 @@ class Program(Generic[V]):
         values = [*inputs, *self._constants]
         values += values[:1] * self._spare
         for operation, target, sources in self._steps:
-            values[target] = operation(*map(values.__getitem__, sources))
+            if len(sources) == 2:  # Nearly all are, and this call is the quicker.
+                values[target] = operation(values[sources[0]], values[sources[1]])
+            else:
+                values[target] = operation(*map(values.__getitem__, sources))
         return [values[index] for index in self._outputs]

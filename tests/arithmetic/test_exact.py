@@ -221,3 +221,14 @@ def test_mpmaths_global_precision_plays_no_part_and_enclosures_pickle():
         lo, hi = e.lo, e.hi
     assert contains(e, arb(1).exp())
     assert 0 < hi - lo < 2.0**-195
+
+
+@pytest.mark.parametrize("bits", [53, 200])
+@pytest.mark.parametrize("power", [-400, -45, -22, -21, -10])
+def test_exp_of_close_ends_contains_both_and_adds_little(power, bits):
+    exact = Exact(bits)
+    for x in (Fraction(-7, 2), Fraction(1, 2**60), Fraction(300)):
+        result = exact.exp(exact.hull(x, x + TWO**power))
+        assert contains(result, ball(x).exp())
+        assert contains(result, ball(x + TWO**power).exp())
+        assert (of_end(result.high) / of_end(result.low)).log() < 2.0**power * 1.001 + 2.0 ** (12 - bits)

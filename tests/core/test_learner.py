@@ -6,10 +6,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from made_instances import dense
 
-from exp4_exact import Enclosure, Exp4, InputError, Instance, lecture
+from exp4_exact import Enclosure, Exp4, InputError, Instance, Matrix, Number, lecture
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.drawing import draw
+from exp4_exact.writing.decimals import is_tight
 
 IDENTITY = [[1, 0], [0, 1]]
 
@@ -91,3 +93,46 @@ def test_an_action_with_a_tower_small_probability_can_be_played_but_is_not_drawn
 def test_nothing_is_drawn_from_what_is_no_distribution(mixing):
     with pytest.raises(InputError, match="round 1: P is not a distribution"):
         Exp4(mixing=mixing).run(lecture(), seed=0)
+
+
+def _by_round(r):
+    return r.vote if int(r.t) % 2 else (r.vote + 1 / r.k) / 2
+
+
+@pytest.mark.parametrize(
+    "algorithm",
+    [
+        Exp4(),
+        Exp4(eta="anytime", variant="ix"),
+        Exp4(share="1/10"),
+        Exp4(variant="exp3s", gamma="1/10", share="1/10"),
+        Exp4(update=lambda r: r.Q**2 / (1 + r.L_tilde)),
+        Exp4(memory={"V": 1}, remember=lambda r: {"V": r.memory.V + r.Q @ r.L_tilde}, eta=lambda r: 1 / r.memory.V),
+        Exp4(mixing=_by_round),
+    ],
+    ids=["plain", "schedule", "share", "added share", "own update", "memory", "reads t"],
+)
+def test_the_traced_rounds_of_a_long_run_give_what_the_rule_itself_does(algorithm):
+    instance = dense(26, 2, 3)
+    trace, exact, rule = algorithm.run(instance, seed=1, digits=20), Exact(600), algorithm.rule_for(instance)
+    state = rule.first_state.with_numbers(Number(exact, x.value_in(exact)) for x in rule.first_state.numbers())
+    for t, (record, advice) in enumerate(zip(trace.rounds, instance.advice, strict=True), 1):
+        step = rule.update(rule.distribution(state, Matrix(advice), t), record.action, record.reward)
+        state = rule.next_state(step)
+        for name in ("Q", "P", "X_hat", "X_tilde"):
+            for ours, own in zip(getattr(record, name), getattr(step, name), strict=True):
+                assert is_tight(exact.hull(ours, own.value_in(exact)), 20)
+
+
+def test_late_in_a_run_experts_who_agree_still_give_exact_probabilities():
+    start = dense(25, 2, 2)
+    instance = Instance([*start.rewards, [0, 1]], [*start.advice, [["1/3", "2/3"]] * 2])
+    assert (Fraction(1, 3), Fraction(2, 3)) == Exp4().run(instance, seed=0).rounds[-1].P
+
+
+def test_a_share_does_not_use_up_a_bit_in_every_round():
+    learner, instance = Exp4(share="1/100").learner(k=2, M=3, n=400), dense(400, 2, 3)
+    bits = learner.exact.bits
+    for rewards, advice in zip(instance.rewards, instance.advice, strict=True):
+        learner.observe(rewards[learner.choose(advice)])
+    assert learner.exact.bits == bits
