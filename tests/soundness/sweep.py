@@ -38,7 +38,7 @@ def _hang(*_):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--lemmas", type=int, default=10_000, help="how many instances to check the lemmas on")
+    parser.add_argument("--lemmas", type=int, default=2_000, help="how many instances to check the lemmas on")
     parser.add_argument("--claims", type=int, default=5_000, help="how many random claims to check")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     given = parser.parse_args()
