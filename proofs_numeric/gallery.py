@@ -119,7 +119,7 @@ _EXHIBITS = [
     Exhibit(
         second_moment_pathwise,
         "Drop the expectation from the second moment",
-        "A rare action makes a large estimate. Only its small probability keeps the average below k.",
+        "A rare action makes a large estimate. Only its small probability keeps the average at most k.",
         partial(Instance, [[0, 0]], [[1, 0], [0, 1], [0, 1]]),
     ),
     Exhibit(
@@ -149,7 +149,7 @@ _EXHIBITS = [
     Exhibit(
         replace(potential_quarter, name="potential-quarter-binary"),
         "Halve η/2 to η/4, with rewards of 0 and 1 only",
-        "Plain rewards do not save it, though a blind search of them would seldom see it fail.",
+        "Rewards of 0 and 1 do not save it, though few such instances break it.",
         partial(Instance, [[1, 0]] * 4, IDENTITY, eta="1/4"),
     ),
     Exhibit(
@@ -171,7 +171,8 @@ GALLERY = {exhibit.name: exhibit for exhibit in _EXHIBITS}
 CONTROL = Exhibit(
     replace(second_moment, name="second-moment-reward-estimator"),
     "Estimate rewards, and keep the second moment",
-    "This step survives: it is the potential inequality that needs losses.",
+    "This step survives: the 1/P² in a squared estimate still meets one P from the draw and one from the vote. "
+    "It is the potential inequality that needs losses.",
     partial(Instance, [[1, 1]] * 2, IDENTITY, eta=1),
     Exp4(variant="auer", gamma=0),
 )

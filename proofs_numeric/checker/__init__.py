@@ -11,17 +11,13 @@ from typing import Any
 from exp4_exact import Exp4, Instance, Real
 from exp4_exact.config import algorithm_or_default
 from exp4_exact.description import Description
-from exp4_exact.formula.shapes import as_numbers, nodes_of
-from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.catalogue import Wanted, resolved
 from proofs_numeric.checker import reasons
 from proofs_numeric.checker.confirmation import confirmed
-from proofs_numeric.checker.deciding import decided
-from proofs_numeric.checker.driver import Driver
+from proofs_numeric.checker.deciding import decided, expectations
 from proofs_numeric.checker.float_walk import WITHOUT_THE_EXTRA
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.report import Report, Result, Witness
-from proofs_numeric.checker.running_sums import Totals
 from proofs_numeric.checker.statements import TracedInstance
 from proofs_numeric.claims.claim import Claim
 from proofs_numeric.claims.scopes import Game, NeedsConstantRate
@@ -86,11 +82,8 @@ def enclose(
 
 
 def enclosed(traced: TracedInstance, quantities: Callable[[Game], Any]) -> tuple[Real, ...]:
-    settings = traced.options
-    nodes = nodes_of(traced.rounds.tracer.traced(quantities, as_numbers)(Game(traced.rounds)))
-    driver = Driver(Totals(traced.rounds), [], nodes, settings, traced.premises)
-    values, _ = driver.enclose(nodes, lambda values: all(is_tight(value, settings.digits) for value in values))
-    if settings.confirm:
+    values, driver = expectations(quantities, traced)
+    if traced.options.confirm:
         from proofs_numeric.second_opinion import SecondOpinion
 
         SecondOpinion(traced.rule, traced.instance, driver.counts["path"]).on_expectations(quantities, values)

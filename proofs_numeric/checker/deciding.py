@@ -1,11 +1,13 @@
 """Deciding several claims on one instance, by the cheapest means that settle each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import prod
+from typing import Any
 
 from exp4_exact import Real
 from exp4_exact.arithmetic.graph import ROUGH
+from exp4_exact.formula.shapes import as_numbers, nodes_of
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.checker.driver import Driver
 from proofs_numeric.checker.options import DIGITS, Options
@@ -61,6 +63,23 @@ def decided(claims: Mapping[Claim, Remaining], instance: TracedInstance) -> Deci
             options.progress(f"Proving {claim.name}", 0)
             results[claim] = prover.as_last_resort(claim, claims[claim].count, result)
     return Decided(results, value, driver)
+
+
+def expectations(quantities: Callable[[Game], Any], instance: TracedInstance) -> tuple[Sequence[Real], Driver]:
+    """Their values, by the same means in the same order, and the walk that gave them."""
+    options, rounds = instance.options, instance.rounds
+    nodes = nodes_of(rounds.tracer.traced(quantities, as_numbers)(Game(rounds)))
+
+    def are_tight(values: Sequence[Real]) -> bool:
+        return all(is_tight(value, options.digits) for value in values)
+
+    for totals, settings in _attempts(instance):
+        driver, is_last = Driver(totals, [], nodes, settings, instance.premises), settings is options
+        if is_last or not driver.unproved_premise:
+            values, _ = driver.enclose(nodes, are_tight)
+            if are_tight(values):
+                break
+    return values, driver
 
 
 def _attempts(instance: TracedInstance) -> Iterator[tuple[Totals, Options]]:
