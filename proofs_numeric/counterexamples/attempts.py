@@ -10,7 +10,7 @@ import numpy as np
 
 from proofs_numeric.counterexamples.climbing import Candidate, best_of, climb, crowd_size, seconds_for
 from proofs_numeric.counterexamples.drafts import Drafts
-from proofs_numeric.counterexamples.scoring import NEAREST_MISS, TINY_SIDES, Measure, Scorer, ranking
+from proofs_numeric.counterexamples.scoring import DOUBT, NEAREST_MISS, TINY_SIDES, Measure, Scorer, ranking
 from proofs_numeric.counterexamples.shapes import Shape, naming
 from proofs_numeric.counterexamples.task import Task
 
@@ -33,7 +33,7 @@ class Attempt(NamedTuple):
 class AttemptResult(NamedTuple):
     """`candidates` are the best plain draft and the best one climbed to. `miss` is the best that is not trivial."""
 
-    candidates: tuple[Candidate, Candidate]
+    candidates: tuple[Candidate, ...]
     miss: Candidate
     tried: int
 
@@ -56,11 +56,14 @@ def attempted(task: Task, attempt: Attempt) -> AttemptResult:
     with naming(shape, HOW_TO_AVOID):
         scorer, guide = Scorer(task, shape), Scorer(task, shape, ignores_branches=number % 2 == 1)
         plain = Drafts.plain(task.space, shape, crowd_size(scorer, shape) if scorer.is_fast else SLOW_PLAIN_DRAFTS, rng)
+        best_plain = best_of(scorer, plain)
+        if best_plain.score < DOUBT and number == 0 and not task.worst:  # Later attempts climb, in case floats mislead.
+            return AttemptResult((best_plain,), best_plain._replace(score=np.inf), len(plain))
         start = Drafts.varied(task.space, shape, crowd_size(guide, shape), rng)
         # The branch for unknown numbers is seldom the one for 0 and 1, so a guide that follows it keeps off those.
         allowed = Drafts.inside if guide.branches and guide.is_fast else lambda drafts: drafts
         climbed, tried = climb(guide, start, _measure(task, number), rng, allowed)
-        candidates = best_of(scorer, plain), best_of(scorer, climbed[0])
+        candidates = best_plain, best_of(scorer, climbed[0])
         misses = [best_of(scorer, each, NEAREST_MISS) for each in (plain, climbed if scorer.is_fast else climbed[0])]
     return AttemptResult(candidates, min(misses, key=lambda each: each.score), len(plain) + tried)
 

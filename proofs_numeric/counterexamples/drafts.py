@@ -17,7 +17,7 @@ from proofs_numeric.counterexamples.space import Space
 NEGLIGIBLE = 1e-12  # Less of an expert's mass than this is taken for none.
 OFF_THE_CORNER = 1e-6
 LEAST_REAL_DIFFERENCE = 0.099  # A tenth, with room for rounding.
-SHARE_OF_ANY_RATE, SHARE_OF_RATE_MOVES = 0.4, 0.25
+SHARE_OF_DISJOINT_ADVICE, SHARE_OF_ANY_RATE, SHARE_OF_RATE_MOVES = 0.25, 0.4, 0.25
 SHORTEST_STEP = 3e-3
 USUAL_RATES = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4)
 PLAIN_NUMBERS = (1 / 2, 1 / 2, 1 / 3, 2 / 3, 1 / 4, 3 / 4, 1 / 10, 9 / 10)
@@ -38,8 +38,11 @@ class Drafts:
         size = (count, shape.n, 1 if space.advice else 1 + shape.M, shape.k)
         cornered = rng.random((*size[:3], 1)) < 2 * rng.random((count, 1, 1, 1))
         corners = np.eye(shape.k)[rng.integers(shape.k, size=size[:3])]
-        corners[:, :, 0] = rng.random((count, shape.n, shape.k)) < rng.random((count, 1, 1))
+        corners[:, :, 0] = rng.random((count, shape.n, shape.k)) < rng.uniform(-0.1, 1.1, (count, 1, 1))
         table = np.where(cornered, corners, rng.choice((0, 0, 1, *PLAIN_NUMBERS), size))
+        if not space.advice:  # The nearest thing to identity advice: experts who share out the actions.
+            shared_out = (np.arange(shape.M)[:, None] - np.arange(shape.k)) % min(shape.k, shape.M) == 0
+            table[rng.random(count) < SHARE_OF_DISJOINT_ADVICE, :, 1:] = shared_out
         # The chance that a round repeats the last one's rewards, or its advice. In a third of the drafts it is 1.
         steadiness = 1.5 * rng.random((count, 1, 1))
         for t in range(1, shape.n):
