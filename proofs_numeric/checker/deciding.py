@@ -38,7 +38,7 @@ def decided(claims: Mapping[Claim, Remaining], instance: TracedInstance) -> Deci
     """
     options, results = instance.options, dict[Claim, Result]()
     regret, value = Game(instance.rounds).regret.node, None
-    for totals, settings in _attempts(instance):
+    for totals, settings in attempts(instance):
         traced = [TracedClaim(c, each.statements, totals, settings) for c, each in claims.items() if c not in results]
         slack_sets = [slack_set for each in traced for slack_set in each.slack_sets]
         formulas = [node for each in traced for node in each.formulas] + [regret] * (value is None)
@@ -73,7 +73,7 @@ def expectations(quantities: Callable[[Game], Any], instance: TracedInstance) ->
     def are_tight(values: Sequence[Real]) -> bool:
         return all(is_tight(value, options.digits) for value in values)
 
-    for totals, settings in _attempts(instance):
+    for totals, settings in attempts(instance):
         driver, is_last = Driver(totals, [], nodes, settings, instance.premises), settings is options
         if is_last or not driver.unproved_premise:
             values, _ = driver.enclose(nodes, are_tight)
@@ -82,7 +82,7 @@ def expectations(quantities: Callable[[Game], Any], instance: TracedInstance) ->
     return values, driver
 
 
-def _attempts(instance: TracedInstance) -> Iterator[tuple[Totals, Options]]:
+def attempts(instance: TracedInstance) -> Iterator[tuple[Totals, Options]]:
     """A tiny instance goes straight to algebra, which costs it little and gives it exact fractions."""
     rounds, options = instance.rounds, instance.options
     entries, paths = rounds.n * rounds.rule.k * rounds.rule.M, prod(len(history.steps) for history in rounds)

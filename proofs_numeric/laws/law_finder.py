@@ -16,13 +16,13 @@ from exp4_exact.reading.literals import whole
 from exp4_exact.user_code import place_of
 from exp4_exact.writing.decimals import counted, is_tight, is_tower
 from proofs_numeric.checker import enclose, reasons
+from proofs_numeric.checker.deciding import attempts
 from proofs_numeric.checker.driver import Driver
 from proofs_numeric.checker.float_walk import after_head
 from proofs_numeric.checker.limits import Effort
 from proofs_numeric.checker.merging import TreeShape, shape_of
 from proofs_numeric.checker.options import DIGITS, Options
 from proofs_numeric.checker.report import Confirmation
-from proofs_numeric.checker.running_sums import Totals
 from proofs_numeric.checker.statements import TracedInstance
 from proofs_numeric.checker.walk_summary import WalkSummary
 from proofs_numeric.claims.rounds import Rounds
@@ -57,24 +57,12 @@ def law_of(
     settings, instance = Options.read(options), lecture() if instance is None else instance
     _require_sense(function, max_atoms, settings)
     function, traced = function or regret, TracedInstance(instance, algorithm_or_default(algorithm), settings)
-    rule, totals = traced.rule, Totals(traced.rounds)
-    quantity, estimate = PathQuantity(function, totals), None
-    shape = shape_of(quantity.transition, _most_paths(settings), settings.limits)
-    if shape is None and not totals.rounds.has_gaps:
-        raise _too_large(totals.rounds, settings)
-    driver = Driver(totals, [], [], settings, traced.premises)
-    if premise := driver.unproved_premise:
-        raise InputError(f"there is no law to give: {reasons.of_premise(premise)}")
-    for estimate in _estimates(quantity, shape, max_atoms, settings):
-        if estimate.is_sharp:
-            break
-    if estimate is None:
-        raise _too_large(totals.rounds, settings)
+    rule, (estimate, paths) = traced.rule, _sharpest(function, traced, max_atoms)
     if any(sign_of(atom.value) & signs.UNDEFINED for atom in estimate.atoms):
         cause = "on some path it may be undefined; look for x/0, or a log or root outside its domain"
         raise FormulaError(f"{place_of(function)}: {cause}")
 
-    paths, confirmation = driver.counts["path"], None
+    confirmation = None
     if settings.confirm:
         from proofs_numeric.second_opinion import SecondOpinion
 
@@ -97,6 +85,28 @@ def regret(path: Path) -> Any:
     return path.regret
 
 
+def _sharpest(function: Callable[[Path], Any], traced: TracedInstance, most: int) -> tuple[Estimate, int | None]:
+    """With the number of paths. As in a check, algebra is spent only where the formulas as written will not do."""
+    for totals, options in attempts(traced):
+        quantity, is_last, estimate = PathQuantity(function, totals), options is traced.options, None
+        shape = shape_of(quantity.transition, _most_paths(options), options.limits)
+        if shape is None and not totals.rounds.has_gaps:
+            continue
+        driver = Driver(totals, [], [], options, traced.premises)
+        if premise := driver.unproved_premise:
+            if is_last:
+                raise InputError(f"there is no law to give: {reasons.of_premise(premise)}")
+            continue
+        for estimate in _estimates(quantity, shape, most, options):
+            # Algebra may show that values which floats cannot tell apart are one.
+            is_told_apart = quantity.rational_terms is not None or not any(atom.is_bin for atom in estimate.atoms)
+            if estimate.is_sharp and (is_last or is_told_apart):
+                return estimate, driver.counts["path"]
+        if is_last and estimate:
+            return estimate, driver.counts["path"]
+    raise _too_large(traced.rounds, traced.options)
+
+
 def _estimates(quantity: PathQuantity, shape: TreeShape | None, most: int, options: Options) -> Iterator[Estimate]:
     """Ever sharper ones. A tiny tree skips the floats, so that its rational probabilities come out as fractions."""
     limits, precisions = options.limits, ladder(options.digits)
@@ -111,7 +121,8 @@ def _estimates(quantity: PathQuantity, shape: TreeShape | None, most: int, optio
 
     # Where the support depends on the history, the paths may be far fewer than the sequences of actions.
     histories, exact = limits.for_counting if shape is None else _histories(quantity, shape), precisions[0]
-    if shape and options.arithmetic == "batch" and histories > limits.instead_of_floats:
+    is_tiny = histories <= limits.instead_of_floats and not quantity.transition.rounds.is_as_written
+    if shape and options.arithmetic == "batch" and not is_tiny:
         start = after_head(quantity.transition, shape, WalkSummary.empty([], 0), options)
         yield estimate(*FloatLaw(quantity, most).walk(start, options, exact))
         if histories > 2 * limits.in_one_round:

@@ -135,6 +135,11 @@ def test_values_that_cannot_be_told_apart_share_a_bin():
     assert (atom.is_bin, atom.probability) == (True, 1)
 
 
+def test_values_that_only_algebra_shows_to_be_equal_are_one_atom():
+    law = distribution(dense(4, 2, 30), lambda path: path.sum(lambda r: r.propensity * r.L_hat[r.A] / (1 - r.X) / 7))
+    assert law.atoms == (Atom(Fraction(4, 7), 1),)
+
+
 def test_quantiles_and_tails_at_their_edges():
     law = distribution()
     assert law.atoms[0] == Atom(0, Fraction(3, 16))

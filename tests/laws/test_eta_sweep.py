@@ -32,9 +32,15 @@ def test_the_regret_alone_at_rates_that_are_formulas():
 
 
 def test_too_many_paths_leave_it_undecided(tmp_path):
-    result = sweep(dense(32, 2, 2), "potential", etas=[1])
+    result = sweep(dense(14, 2, 2), instance_claim(lambda game: game.regret >= 0), etas=["1/4"], max_paths=8)
     result.save(tmp_path / "sweep.html")
     assert result.verdict == "undecided"
+
+
+def test_sharing_the_rates_out_changes_nothing():
+    claim = instance_claim(lambda game: game.regret <= game.eta, name="mine")
+    alone, shared = (sweep(dense(3, 2, 2), claim, etas=[log(2), "tuned", "0.001"], jobs=jobs) for jobs in (1, 2))
+    assert alone.to_json() == shared.to_json()
 
 
 def test_the_command_and_its_files(cli, tmp_path):
