@@ -14,11 +14,10 @@ from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.config import algorithm_or_default
 from exp4_exact.progress import Progress, silent
-from exp4_exact.user_code import blamed_on_user
 from proofs_numeric.catalogue import Wanted, resolved
-from proofs_numeric.checker import check
-from proofs_numeric.checker.options import DIGITS, require_checkable
-from proofs_numeric.claims.rounds import Rounds
+from proofs_numeric.checker import check, checked
+from proofs_numeric.checker.options import DIGITS, Options, require_checkable
+from proofs_numeric.checker.statements import TracedInstance
 from proofs_numeric.lemmas import LEMMAS
 
 if TYPE_CHECKING:
@@ -90,16 +89,16 @@ def _lecture(
     if (rule := algorithm.rule_for(require_checkable(instance))).is_schedule:
         raise InputError(f"eta: the proof is for a constant rate, such as a number or tuned; {OWN_CLAIMS}")
     run = None if actions is None else algorithm.run(instance, actions=actions)
-    rounds = Rounds.of(rule, instance)
-    with blamed_on_user("the algorithm"):
-        if not rule.keeps_weights_positive and not all(rounds.inputs(t).Q for t in range(1, instance.n + 1)):
-            raise InputError(f"variant: the proof needs weights that are positive and normalised; {OWN_CLAIMS}")
+    traced = TracedInstance(instance, algorithm, Options.read(options))
+    rounds = traced.rounds
+    if not all(rounds.inputs(t).Q for t in range(1, instance.n + 1)) and not rule.keeps_weights_positive:
+        raise InputError(f"variant: the proof needs weights that are positive and normalised; {OWN_CLAIMS}")
     assumed = ASSUMED_CLAIMS if rule.variant.departs & {"mixing", "estimator", "bonus"} else ()
-    report = check(instance, [*LEMMAS, *assumed], algorithm=algorithm, **options)
+    report = checked(traced, [*LEMMAS, *assumed])
     if sign_of(report.regret) & signs.UNDEFINED:
         raise InputError("variant: its P is not a distribution or its estimates are not finite; check shows where")
     if "mixing" in rule.variant.departs and rounds.has_gaps:
         raise InputError(f"variant: the proof needs each round's support to be the same at every history; {OWN_CLAIMS}")
-    chain = links(report, algorithm, rule, jobs=options["jobs"], progress=options["progress"])
+    chain = links(report, traced)
     of_the_lemmas = replace(report, claims={lemma.name: report.claims[lemma.name] for lemma in LEMMAS})
     return Explanation(algorithm, rounds, of_the_lemmas, chain, facts(), run)

@@ -1,23 +1,27 @@
 """The value of each line of the proof on one instance, and how much of the gap each step opens."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from exp4_exact import Exp4, Number, Real, dot, exp, log, maximum, minimum, sqrt
+from exp4_exact import Number, Real, dot, exp, log, maximum, minimum, sqrt
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import UNKNOWN, sign_of
 from exp4_exact.arithmetic.exact import Exact, bits_for
-from exp4_exact.round import Rule, behind_leader
+from exp4_exact.round import behind_leader
 from exp4_exact.writing.decimals import is_tight
-from proofs_numeric.checker import Report, Result, enclose
+from proofs_numeric.checker import Report, Result, enclosed
+from proofs_numeric.checker.statements import TracedInstance
 from proofs_numeric.claims.history import Play
 from proofs_numeric.claims.scopes import Game
 from proofs_numeric.explanation.introduction import has_book_weights
 from proofs_numeric.explanation.numerals import is_pinned
 from proofs_numeric.explanation.proof_steps import STEPS, Assumption, ProofStep
 from proofs_numeric.lemmas import regret_bound, spread, well_defined
+
+MOST_SIMPLIFIED = 20  # Entries of a round's advice, up to which its formulas are simplified at once.
 
 
 @dataclass(frozen=True)
@@ -55,17 +59,17 @@ class ChainLink:
         return self.step.relation if signs.implies(sign_of(self.rise), needed) else "?"
 
 
-def links(report: Report, algorithm: Exp4, rule: Rule, **options: Any) -> tuple[ChainLink, ...]:
-    """One link for each of `STEPS`. An assumption that the report lacks is taken as met. Options are `enclose`'s."""
+def links(report: Report, traced: TracedInstance) -> tuple[ChainLink, ...]:
+    """One link for each of `STEPS`. An assumption that the report lacks is taken as met."""
 
     def unmet(step: ProofStep) -> Iterator[tuple[Assumption, Result | None]]:
         for each in step.assumptions:
             result = report.claims.get(each.claim.name) if each.claim else None
-            if (result and result.verdict != "holds") or not (each.claim or has_book_weights(rule)):
+            if (result and result.verdict != "holds") or not (each.claim or has_book_weights(traced.rule)):
                 yield each, result
 
     exact = Exact(bits_for(report.digits))
-    values = _values(report, algorithm, exact, has_book_weights(rule), options)
+    values = _values(report, traced, exact)
     gap = exact.sub(values[-1], values[0])
     chain = [ChainLink(STEPS[0], values[0], None, None)]
     for step, before, value in zip(STEPS[1:], values[:-1], values[1:], strict=True):
@@ -75,7 +79,7 @@ def links(report: Report, algorithm: Exp4, rule: Rule, **options: Any) -> tuple[
     return tuple(chain)
 
 
-def _values(report: Report, algorithm: Exp4, exact: Exact, follows_losses: bool, options: dict[str, Any]) -> list[Real]:
+def _values(report: Report, traced: TracedInstance, exact: Exact) -> list[Real]:
     """Where the paths are too many, little can be computed of the two lines with logarithms.
 
     But they are at least c, by Jensen's inequality, and at most the next line if no estimated loss is negative.
@@ -83,7 +87,7 @@ def _values(report: Report, algorithm: Exp4, exact: Exact, follows_losses: bool,
     are_bracketed = report.claims[well_defined.name].verdict == "holds"
     are_hopeless = are_bracketed and not is_pinned(report.regret)
 
-    log_of_weights = _log_of_exponential_weights if follows_losses else _log_of_any_weights
+    log_of_weights = _log_of_exponential_weights if has_book_weights(traced.rule) else _log_of_any_weights
 
     def quantities(game: Game) -> list[Number]:
         def total(term: Callable[[Play], Any]) -> Any:
@@ -103,13 +107,27 @@ def _values(report: Report, algorithm: Exp4, exact: Exact, follows_losses: bool,
             *([] if are_hopeless else map(with_logarithm, (log_of_weights, _log_of_parabola))),
         ]
 
-    found = enclose(quantities, report.instance, algorithm=algorithm, digits=report.digits, **options)
+    found = _enclosed(traced, quantities)
     c, estimated, second_order, *last = found[:6]
     logarithmic = list(found[6:] or [UNKNOWN] * 2)
     if are_bracketed:
         bracket = exact.hull(c, second_order)
         logarithmic = [x if is_tight(x, report.digits) else exact.intersect(x, bracket) for x in logarithmic]
     return [report.regret, estimated, *logarithmic, second_order, *last]
+
+
+def _enclosed(traced: TracedInstance, quantities: Callable[[Game], Any]) -> tuple[Real, ...]:
+    """Algebra on many experts is slow, so floats are tried first on the formulas as they were written."""
+    options, quick = traced.options, copy(traced)
+    if traced.rule.k * traced.rule.M > MOST_SIMPLIFIED:
+        quick.rounds, quick.options = (
+            traced.rounds.as_written(),
+            replace(options, limits=replace(options.limits, after_floats=0)),
+        )
+        values = enclosed(quick, quantities)
+        if all(is_tight(value, options.digits) for value in values):
+            return values
+    return enclosed(traced, quantities)
 
 
 def _log_of_any_weights(r: Play) -> Number:

@@ -14,6 +14,7 @@ from proofs_numeric.checker.report import Report, Result, Witness
 from proofs_numeric.checker.requirements import Actions
 from proofs_numeric.claims.history import Play
 from proofs_numeric.claims.rounds import Rounds
+from proofs_numeric.explanation.chain_values import MOST_SIMPLIFIED
 from proofs_numeric.explanation.introduction import is_the_books
 from proofs_numeric.explanation.lemma_sides import BITS, LemmaEvaluator, LemmaSides
 from proofs_numeric.explanation.numerals import MOST_ENTRIES
@@ -74,6 +75,8 @@ def grow(rounds: Rounds, report: Report, others: Iterable[Actions] = ()) -> Path
         true_lemmas.discard(potential.name)
     if rounds.n > depth + 1:
         rounds = Rounds(rounds.rule, rounds.rewards[: depth + 1], rounds.advice[: depth + 1])
+    if rounds.rule.k * rounds.rule.M > MOST_SIMPLIFIED:
+        rounds = rounds.as_written()
     failures: dict[Actions, list[tuple[str, Witness]]] = {}
     for name, result in report.claims.items():
         if result.verdict == "fails" and result.witness and is_in_tree(result):

@@ -17,8 +17,8 @@ from proofs_numeric.sweeps import sweep
 DIGITS = 5
 REACH = 1  # Decades on each side of the tuned rate.
 MOST_FAR_RATES = 10
-FINE, COARSE = (10, 13, 16, 20, 25, 32, 40, 50, 63, 80), (10, 20, 50)
-FEW_PATHS, LITTLE_ADVICE = 2**12, 100  # Past these, in paths or in entries of advice, the stops are coarse.
+FINE, COARSE, DECADES = (10, 13, 16, 20, 25, 32, 40, 50, 63, 80), (10, 20, 50), (10,)
+FEW_PATHS, LITTLE_ADVICE, MUCH_ADVICE = 2**12, 100, 1_000  # Each stop costs a walk, and a trace of all the advice.
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,9 @@ def slider_stops(instance: Instance, algorithm: Exp4, paths: int, **options: Any
     """Round rates on both sides of the tuned one, with that and the algorithm's own. The options are `sweep`'s."""
     setting = Setting(algorithm.rule_for(instance), 1)
     best, chosen = tuned(setting), setting.eta
-    is_small = paths <= FEW_PATHS and instance.n * instance.k * instance.M <= LITTLE_ADVICE
-    grid = map(number, _round_rates(_decades(best), _decades(chosen), FINE if is_small else COARSE))
+    advice = instance.n * instance.k * instance.M
+    mantissas = FINE if paths <= FEW_PATHS and advice <= LITTLE_ADVICE else COARSE if advice <= MUCH_ADVICE else DECADES
+    grid = map(number, _round_rates(_decades(best), _decades(chosen), mantissas))
     etas = sorted({eta.node: eta for eta in (*grid, best, chosen)}.values(), key=_decades)
     points = sweep(instance, [], etas=etas, algorithm=algorithm, digits=DIGITS, **options).points
     stops = []
