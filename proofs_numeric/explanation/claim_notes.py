@@ -56,12 +56,6 @@ SCOPES = {
     "path": "on every path",
     "instance": "of the instance",
 }
-NOTATION = (
-    "A *path* is the list of actions drawn in one game, and a *history* is its part before some round. The learner "
-    "gives expert $m$ the weight $Q_m$ and action $i$ the probability $P_i$, and learns at the rate $η$. It estimates "
-    "the rewards of actions as $X̂$ and of experts as $X̃$, and their losses as $L̂ = 1 − X̂$ and $L̃ = 1 − X̃$. The "
-    "regret is $R_n = max_m Σ_t ⟨E_m, x⟩ − E[Σ_t X]$. A claim’s *slack* is how far it is from failing."
-)
 
 
 def claims_document(report: Report, claims: Sequence[Claim], rule: Rule) -> Document:
@@ -76,12 +70,12 @@ def claims_document(report: Report, claims: Sequence[Claim], rule: Rule) -> Docu
         *(noted("{}", note) for note in report.notes),
     ]
     shape = said(
-        "There are $n$ rounds, $k$ actions and $M$ experts: {}. The algorithm is {}.",
+        "Its size is {}. The algorithm is {}.",
         instance.dimensions,
         str(report.algorithm),
     )
     sections = [
-        Section("notation", "Notation", [introduction.symbols(), said(NOTATION)]),
+        introduction.notation(),
         Section(
             "instance",
             "The instance",
@@ -135,7 +129,7 @@ def _finding(result: Result) -> Iterator[Block]:
     if result.verdict == "undecided":
         yield said("It is undecided: {}.", result.reason or "")
     elif result.verdict == "holds" and result.scope != "instance":
-        yield said("It holds in each of {}.", result.checked)
+        yield said("It holds in each of {}.", result.checked.replace("step", "possible draw"))
     if witness and result.verdict != "undecided":
         which = "It is false" if result.verdict == "fails" else "It is tightest"
         where = place_of(witness, result.scope)

@@ -25,7 +25,7 @@ from proofs_numeric.explanation.blocks import (
     stamp,
 )
 from proofs_numeric.explanation.introduction import THEOREM, book_definitions, departures
-from proofs_numeric.explanation.numerals import listed
+from proofs_numeric.explanation.numerals import listed, short
 from proofs_numeric.explanation.witness_words import place_of, sides_of
 from proofs_numeric.gallery import CONTROL, GALLERY, Exhibit
 from proofs_numeric.lemmas import LEMMAS
@@ -58,7 +58,7 @@ def _card(exhibit: Exhibit) -> Card:
     sides = prose("{} {}", sides_of(result.witness, result.verdict == "holds"), place_of(result.witness, result.scope))
     setting: list[tuple[str, Sequence[Inline | Prose]]] = [
         *_setting(instance),
-        ("algorithm", [str(report.algorithm)]),
+        ("settings", [_parameters(report.algorithm)]),
         ("two sides", [sides]),
     ]
     blocks: list[Block] = [Glossary(_change(exhibit)), Paragraph(exhibit.lesson), Glossary(setting)]
@@ -80,6 +80,11 @@ def _change(exhibit: Exhibit) -> list[tuple[str, list[Inline | Prose]]]:
         ("now", [each.formula for each in changed]),
         ("claim", [statement_of(exhibit.claim)]),
     ]
+
+
+def _parameters(algorithm: Description) -> str:
+    rate = f"η = {short(algorithm.eta)}" + " (tuned)" * (algorithm.rate == "tuned")
+    return f"{rate}, γ = {short(algorithm.gamma)}" if algorithm.gamma else rate
 
 
 def _setting(instance: Instance) -> list[tuple[str, list[str]]]:

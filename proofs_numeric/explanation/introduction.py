@@ -86,6 +86,21 @@ def game() -> Section:
     return Section("game", "The game", blocks)
 
 
+def notation() -> Section:
+    """The game and its symbols in short, for a document that is no lecture."""
+    opening = said(
+        "A learner plays $n$ rounds. In each it sees the advice of $M$ experts, draws one of $k$ actions, and sees "
+        "only that action’s reward. All rewards and advice are fixed in advance, and make up an *instance*. A *path* "
+        "is the list of actions drawn in one game, and a *history* is its part before some round."
+    )
+    learner = said(
+        "The learner gives expert $m$ the weight $Q_m$ and action $i$ the probability $P_i$, and learns at the rate "
+        "$η$. It estimates the reward of action $i$ as $X̂_i$, and that of expert $m$ as $X̃_m$. The estimated losses "
+        "are $L̂ = 1 − X̂$ and $L̃ = 1 − X̃$. The *regret* is $R_n = max_m Σ_t ⟨E_m, x⟩ − E[Σ_t X]$."
+    )
+    return Section("notation", "Notation", [opening, symbols(), learner])
+
+
 def symbols() -> Glossary:
     return Glossary([(prose(symbol), [prose(meaning)]) for symbol, meaning in SYMBOLS.items()], "symbol")
 

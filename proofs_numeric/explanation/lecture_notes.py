@@ -130,7 +130,10 @@ class Lecture:
         lines = []
         for place, (link, bar) in enumerate(zip(self.chain, self.overview.bars, strict=False)):
             step = link.step
-            reasons = [*([(parsed(step.inequality),)] if step.inequality and not link.unmet else []), *_reasons(link)]
+            reasons = [
+                *([prose("By {}.", parsed(step.inequality))] if step.inequality and not link.unmet else []),
+                *_reasons(link),
+            ]
             title = prose("{}  {}", step.name, Marked("this step fails", "bad")) if link.breaks else step.name
             worth = bar.value + f"  ({bar.share} of the gap)" * bool(bar.share)
             lines.append(ArguedLine(parsed(f"{link.relation} {step.line}"), reasons, title, worth, f"step-{place}"))

@@ -135,7 +135,11 @@ def _finding(result: Result, has_tree: bool) -> Prose:
         return prose("{}. {}", stamp("fails"), counterexample(result, has_tree=has_tree))
     if result.verdict == "undecided":
         return prose("{}: {}.", stamp("undecided"), result.reason or "")
-    finding = prose("{}" if result.scope == "instance" else "{}, in each of {}", stamp("holds"), result.checked)
+    finding = prose(
+        "{}" if result.scope == "instance" else "{}, in each of {}",
+        stamp("holds"),
+        result.checked.replace("step", "possible draw"),
+    )
     if result.slack is None or result.witness is None or result.witness.relation == "==":
         return (*finding, ".")
     if result.scope == "instance":

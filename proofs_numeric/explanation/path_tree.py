@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
-from exp4_exact import Number, Real
+from exp4_exact import Enclosure, Number, Real
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.state import State
+from exp4_exact.writing.decimals import is_tower
 from proofs_numeric.checker.path_replay import Replay
 from proofs_numeric.checker.report import Report, Result, Witness
 from proofs_numeric.checker.requirements import Actions
@@ -61,6 +62,10 @@ class PathTree:
     tightest: Actions | None
     failures: Mapping[Actions, Sequence[tuple[str, Witness]]]
     true_lemmas: Collection[str]
+
+    @property
+    def has_tower(self) -> bool:
+        return any(isinstance(weight, Enclosure) and is_tower(weight) for node in self.nodes for weight in node.Q)
 
     @property
     def depth(self) -> int:

@@ -156,14 +156,8 @@ class WrittenProof(Walkthrough):
                         prose("is {}" if ruling.verdict == "undecided" else "{}", stamp(ruling.verdict)),
                     )
                 )
-        game = said(
-            "A learner plays $n$ rounds. In each it sees the advice of $M$ experts, draws one of $k$ actions, and is "
-            "paid that action’s reward. Rewards and advice are fixed in advance, and are called an *instance*. A "
-            "*path* is the list of actions drawn in one game, and a *history* is its part before some round. The "
-            "regret is $R_n = max_m Σ_t ⟨E_m, x⟩ − E[Σ_t X]$. Each numbered line is true for every value of its free "
-            "indices, in every round of every path."
-        )
-        sections = [Section("setting", "The setting", [game, introduction.symbols(), *notes.setting])]
+        general = said("Each numbered line is true for every value of its free indices, in every round of every path.")
+        sections = [introduction.notation(), Section("setting", "The setting", [*notes.setting, general])]
         sections.append(Section("soundness", "The algorithm is sound", notes.soundness))
         for place, (name, blocks) in enumerate(notes.claims.items()):
             stated = [Paragraph(prose("*To prove:* {}", each)) for each in notes.statements[name]]

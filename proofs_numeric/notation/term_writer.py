@@ -92,22 +92,22 @@ class TermWriter:
 
     def _product(self, term: Term, is_negative: bool) -> tuple[bool, Typeset]:
         """Whether it has a minus before it, and the rest. Each quotient stays where it was written."""
-        factors: list[Typeset] = []
+        above: list[Typeset] = []
+        below: list[Typeset] = []
         for each in _factors(term):
             match each:
-                case ("number", "-1"):
-                    is_negative = not is_negative
-                case ("reciprocal", below):
-                    factors = [typeset.fraction(self._multiplied(factors), self(below))]
+                case ("reciprocal", divisor):
+                    below.append(self(divisor))
                 case ("number", text):
                     size, is_negative = abs(Fraction(text)), is_negative != text.startswith("-")
-                    above = [typeset.numeral(str(size.numerator))] * (size.numerator != 1) + factors
-                    is_quotient = size.denominator != 1
-                    below = typeset.numeral(str(size.denominator))
-                    factors = [typeset.fraction(self._multiplied(above), below)] if is_quotient else above
+                    for factors, whole in ((above, size.numerator), (below, size.denominator)):
+                        factors[:0] = [typeset.numeral(str(whole))] * (whole != 1)
                 case _:
-                    factors.append(self(each))
-        return is_negative, self._multiplied(factors)
+                    above, below = [*([self._quotient(above, below)] if below else above), self(each)], []
+        return is_negative, self._quotient(above, below)
+
+    def _quotient(self, above: Sequence[Typeset], below: Sequence[Typeset]) -> Typeset:
+        return typeset.fraction(self._multiplied(above), self._multiplied(below)) if below else self._multiplied(above)
 
     def _multiplied(self, factors: Sequence[Typeset]) -> Typeset:
         return typeset.product(factors, with_signs=self.has_numerals) if factors else typeset.numeral("1")

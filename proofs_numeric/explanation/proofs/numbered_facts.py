@@ -111,12 +111,11 @@ class FactNumbering:
             (atoms,) = (ONE - use.source.form).terms
             (index,) = set(atoms[0][1]) - {use.moves[1]}
             whole = writer.knowing([index]).terms(("index", index))
-            return prose("the right side is the sum of the left side over all {}, and no term of it is negative", whole)
+            return prose("the left side is never negative, and its sum over all {} is the right side", whole)
         match as_step(fact):
             case "plain", _:
-                return prose(
-                    "every factor is positive" if fact.form.is_product and fact.relation == ">" else NOT_NEGATIVE_TERMS
-                )
+                is_positive = fact.form.is_product and fact.relation == ">"
+                return prose("it is made of positive numbers only" if is_positive else NOT_NEGATIVE_TERMS)
             case "square", _ if _is_about_an_indicator(fact):
                 return prose("an indicator is 0 or 1")
             case "square", u:

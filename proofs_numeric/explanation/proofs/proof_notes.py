@@ -13,13 +13,14 @@ from proofs_numeric.explanation.blocks import (
     prose,
     said,
 )  # fmt: skip
+from proofs_numeric.explanation.proofs.citations import unwrapped
 from proofs_numeric.explanation.proofs.fact_writer import FactWriter
 from proofs_numeric.explanation.proofs.numbered_facts import FactNumbering
 from proofs_numeric.explanation.proofs.polynomial_terms import PolynomialTerms
 from proofs_numeric.notation.term_writer import AFTER_THE_DRAW, TermWriter
 from proofs_numeric.notation.typeset import Typeset, continued, joined
 from proofs_numeric.prover.kernel.certificate import Theorem
-from proofs_numeric.prover.kernel.indexed_sums import CHANCE, DRAWN, VOTE, ZERO, Symbol
+from proofs_numeric.prover.kernel.indexed_sums import CHANCE, DRAWN, POSITIVE, VOTE, ZERO, Form, Symbol
 from proofs_numeric.prover.kernel.inference import SOUNDNESS, A, Fact, M, T, W
 from proofs_numeric.prover.kernel.language import Proposition, words_in
 
@@ -64,7 +65,7 @@ class ProofNotes:
         if "L" in process.definitions:
             yield said("Here $L_m$ stands for expert $m$’s estimated loss so far. Any constant added to it cancels.")
         yield said(
-            "Write $L̂ = 1 − X̂$ and $L̃ = 1 − X̃$ for the estimated losses. Wherever $A$ stands it has $P_A > 0$, "
+            "Wherever $A$ stands it has $P_A > 0$, "
             "and $E[f | history]$ is $Σ_i P_i f(i)$, where $f(i)$ is the value of $f$ if action $i$ is drawn. In a "
             "sum over actions, a term that would divide by 0 counts as 0."
         )
@@ -73,10 +74,15 @@ class ProofNotes:
             "and $log$. That turns the definitions into:",
             prose("$Σ_m Q_m E_mi = v_i$" if VOTE in self.polynomials.named else "$Σ_m Q_m E_mi = P_i$"),
         )
-        yield Glossary([("", [each]) for each in worked_out], "worked out")
+        of_losses, of_weights = worked_out[:2], worked_out[2:]
+        yield Glossary([("", [each]) for each in of_losses], "the losses")
         if self.abbreviations:
-            yield said("These are abbreviations:")
+            yield said(
+                "These are abbreviations. With $i$ in the place of $A$, each is its value if action $i$ is drawn."
+            )
             yield Glossary([("", [meaning]) for meaning in self.abbreviations], "abbreviations")
+        yield said("The weights become:")
+        yield Glossary([("", [each]) for each in of_weights], "the weights")
 
     def _abbreviations(self) -> list[Prose]:
         defined: dict[Symbol, Prose] = {}
@@ -156,10 +162,20 @@ class ProofNotes:
         if fact is None or end - start != fact.form:
             start, end = (start, end) if fact is None else (ZERO, fact.form)
             lower, upper = (lower, upper) if fact is None else (("number", "0"), ("sub", upper, lower))
-        steps = list(numbering.chain(fact, start, end, writer)) if fact else []
+        if fact is None or unwrapped(fact).rule == "plain":
+            numbering.add(None, statement, (*reason, " ", *_by_inspection(writer, start, end))[0 if reason else 1 :])
+            return
+        steps = list(numbering.chain(fact, start, end, writer))
         first, last = claimed.terms(lower), claimed.terms(upper)
         lines = [ArguedLine(first), *_rewritten(first, writer.form(start)), *steps, *_rewritten(writer.form(end), last)]
-        numbering.add(fact if fact and fact.rule != "plain" else None, statement, reason, lines if lines[1:] else ())
+        numbering.add(fact, statement, reason, lines)
+
+
+def _by_inspection(writer: FactWriter, lower: Form, upper: Form) -> Prose:
+    if lower == upper:
+        return prose("By the definitions, both sides are {}.", writer.form(lower))
+    why = "which is positive" if (upper - lower).sign == POSITIVE else "in which nothing is negative"
+    return prose(f"By the definitions, the right side less the left is {{}}, {why}.", writer.form(upper - lower))
 
 
 def _rewritten(before: Typeset, after: Typeset) -> list[ArguedLine]:

@@ -70,6 +70,8 @@ for (const link of document.links) {
 }
 for (const node of nodes) node.addEventListener("click", () => choose(node));
 if (slider) {
+  const frame = chosenNode().closest(".scrolls");
+  frame.scrollLeft = chosenNode().offsetLeft - frame.clientWidth / 2;
   slider.addEventListener("input", showRate);
   showRate();
 }
