@@ -18,3 +18,5 @@ def test_the_tutorial_runs_and_its_results_display_as_html(tmp_path):
         assert f">{word}</strong>" in shown
     assert "<math>" in shown
     assert "1.928120102" in shown
+    story = ["at_most_one, on every path", "The arithmetic.", "by_disagreement, for every n", "To prove:"]
+    assert sorted(story, key=shown.index) == story

@@ -94,7 +94,8 @@ class FactNumbering:
         for is_factor, moves in groupby(use.moves, lambda move: isinstance(move, Form)):
             group = list(moves)
             writer = writer.knowing([each for move in group for each in (move.free if isinstance(move, Form) else ())])
-            words += [prose("times {}", writer.form(move)) for move in group if isinstance(move, Form)]
+            factors = [_without_sign(move) for move in group if isinstance(move, Form)]
+            words += [prose("times {}", writer.form(factor)) for factor in factors if factor != ONE]
             if AT_THE_DRAW in group:
                 words.append(prose("for the action that is drawn"))
             if indices := [move for move in group if not is_factor and isinstance(move, str) and move != AT_THE_DRAW]:
@@ -184,6 +185,11 @@ class FactNumbering:
         if use.source is fact:
             return prose("by the rule “{}”", fact.rule)
         return prose("by {}", cited(fact))
+
+
+def _without_sign(factor: Form) -> Form:
+    """Only an equation is multiplied by what is negative, and a reader uses an equation either way round."""
+    return -factor if all(c < 0 for c in factor.terms.values()) else factor
 
 
 def _is_about_an_indicator(fact: Fact) -> bool:

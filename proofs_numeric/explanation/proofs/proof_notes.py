@@ -72,7 +72,7 @@ class ProofNotes:
         yield said(
             "Each line is multiplied out, and simplified by $Σ_m Q_m = 1$, $Σ_i E_mi = 1$, {} and the laws of $exp$ "
             "and $log$. That turns the definitions into:",
-            prose("$Σ_m Q_m E_mi = v_i$" if VOTE in self.polynomials.named else "$Σ_m Q_m E_mi = P_i$"),
+            prose("$Σ_m Q_m E_mi = {0}_i$, $Σ_i {0}_i = 1$".format("v" if VOTE in self.polynomials.named else "P")),
         )
         of_losses, of_weights = worked_out[:2], worked_out[2:]
         yield Glossary([("", [each]) for each in of_losses], "the losses")
