@@ -108,7 +108,8 @@ def facts() -> tuple[CalculusFact, ...]:
         CalculusFact(
             "exp under a parabola",
             "$exp(z) ≤ 1 + z + z²/2$ for $z ≤ 0$",
-            "At 0 the two sides have the same value and slope. To the left the right side curves more: $exp(z) ≤ 1$.",
+            "At 0 the two sides have the same value and slope. For $z ≤ 0$ their second derivatives are $exp(z) ≤ 1$ "
+            "and 1.",
             "the same for $z ≥ 0$",
             establishes(parabola, NEGATIVE),
             not establishes(parabola, POSITIVE),
@@ -124,7 +125,7 @@ def facts() -> tuple[CalculusFact, ...]:
         CalculusFact(
             "the best rate",
             "the bound is least at $η = √(2 log M / (n k))$, where it is $√(2 n k log M)$",
-            "At $u$ times that rate the bound is $(u + 1/u) / 2$ times that value, and $u + 1/u ≥ 2$.",
+            "At $u$ times that rate its two terms are $u$ and $1/u$ times half that value, and $u + 1/u ≥ 2$.",
             "that it is least at twice that rate",
             establishes(lambda z, u, inverse: (u + inverse - 2).is_nonnegative()),
             not establishes(lambda z, u, inverse: (u + inverse - 2 - HALF).is_nonnegative()),

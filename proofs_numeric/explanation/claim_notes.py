@@ -34,7 +34,7 @@ from proofs_numeric.explanation.blocks import (
     prose,
     said,
     stamp,
-)  # fmt: skip
+)
 from proofs_numeric.explanation.numerals import brief, in_formula
 from proofs_numeric.explanation.path_values import NOW, Indices, PathValues, with_index
 from proofs_numeric.explanation.witness_words import place_of, sides_of

@@ -38,8 +38,8 @@ DIGITS = 7
 @cache
 def what_breaks() -> Section:
     opening = said(
-        "Each card changes one thing in the algorithm or in a lemma, and tests the result on a small instance of its "
-        "own. The last is a control: it looks false, and is not."
+        "Each card changes one thing in the algorithm or in a lemma, and tests the result on an instance of its own. "
+        "The last one looks as false as the others, and survives its test."
     )
     return Section("breaks", "What breaks", [opening, CardDeck([_card(each) for each in (*GALLERY.values(), CONTROL)])])
 
@@ -84,7 +84,7 @@ def _change(exhibit: Exhibit) -> list[tuple[str, list[Inline | Prose]]]:
 
 def _parameters(algorithm: Description) -> str:
     rate = f"η = {short(algorithm.eta)}" + " (tuned)" * (algorithm.rate == "tuned")
-    return f"{rate}, γ = {short(algorithm.gamma)}" if algorithm.gamma else rate
+    return f"{rate}, and the constant γ (“gamma”) = {short(algorithm.gamma)}" if algorithm.gamma else rate
 
 
 def _setting(instance: Instance) -> list[tuple[str, list[str]]]:
@@ -96,6 +96,6 @@ def _setting(instance: Instance) -> list[tuple[str, list[str]]]:
 
     return [
         ("size", [instance.dimensions]),
-        ("rewards", [", ".join(unbroken(row) + f" for {count} rounds" * (count > 1) for row, count in runs)]),
-        ("advice", [", ".join(map(unbroken, instance.advice[0]))]),
+        ("rewards, by round", [", ".join(unbroken(row) + f" for {count} rounds" * (count > 1) for row, count in runs)]),
+        ("advice, by expert", [", ".join(map(unbroken, instance.advice[0]))]),
     ]

@@ -1,7 +1,8 @@
-"""How long a game must be for the bound to say something."""
+"""How long a game must be for the bound to say something, and to show that Exp4 learns."""
 
 from fractions import Fraction
 from math import prod
+from operator import mul
 from typing import Any
 
 from exp4_exact import Exp4, Instance, Real, lecture, log, number, sqrt
@@ -9,46 +10,53 @@ from exp4_exact.arithmetic.graph import ROUGH
 from proofs_numeric.checker import enclose
 from proofs_numeric.checker.emptiness import greatest_regret
 from proofs_numeric.explanation.blocks import Block, Grid, Section, noted, prose, said
-from proofs_numeric.explanation.numerals import brief, percent
+from proofs_numeric.explanation.numerals import brief
 
 SHORT_REPEATS = (1, 2, 4)
 MOST_PATHS, MOST_ADVICE = 2**12, 1_000  # The regret is computed up to so many paths, and entries of advice in all.
-BITE = Fraction(1, 10)  # The table goes on until the bound is this part of the worst regret.
+BITE = Fraction(1, 10)  # The table goes on until the bound is this part of the regret of never learning.
 DIGITS = 5
 
 
 def longer_games(instance: Instance, **options: Any) -> Section:
     """The options are those of `enclose`."""
-    is_own = greatest_regret(instance) > 0
+    is_own = _idle_regret(instance) > 0
     played = instance if is_own else lecture()
-    worst, repeats = greatest_regret(played), [*SHORT_REPEATS, 10]
-    while not ROUGH.at_most(_tuned_bound(played, repeats[-1]), BITE * worst * repeats[-1]):
+    worst, idle, repeats = greatest_regret(played), _idle_regret(played), [*SHORT_REPEATS, 10]
+    while not ROUGH.at_most(_tuned_bound(played, repeats[-1]), BITE * idle * repeats[-1]):
         repeats.append(10 * repeats[-1])
-    rows = []
-    for times in dict.fromkeys([*repeats[: len(SHORT_REPEATS) + 2], *repeats[-2:]]):
-        bound = _tuned_bound(played, times)
-        share = percent(ROUGH.div(bound, times * worst))
-        rows.append(
-            [f"{times * played.n:,}", _large(times * worst), brief(bound), share, _regret(played, times, options)]
-        )
-    subject = "the example" if is_own else "the built-in example (on this one no learner has any regret)"
+    rows = [
+        [
+            *(_large(Fraction(times * each)) for each in (played.n, worst, idle)),
+            brief(_tuned_bound(played, times)),
+            _regret(played, times, options),
+        ]
+        for times in dict.fromkeys([*repeats[: len(SHORT_REPEATS) + 2], *repeats[-2:]])
+    ]
+    subject = "the example" if is_own else "the built-in example (on this one all experts earn the same)"
     blocks: list[Block] = [
         said(
-            "Play {} over and over, with Exp4 at the tuned rate. The worst possible regret grows like $n$ and the "
-            "bound like $√n$. Once the bound is under 100% of the worst, it bites: it shows that Exp4 learns.",
+            "Play {} over and over. The worst possible regret grows in proportion to $n$, and so does that of a "
+            "learner who never changes its equal weights. The bound at the tuned rate grows only like the square root "
+            "of $n$. Once it is below the first, it says something. Once it is below the second, it bites: Exp4 must "
+            "be learning.",
             subject,
         ),
-        Grid([prose("rounds $n$"), "worst possible regret", "the bound", "bound ÷ worst", "Exp4’s regret"], rows),
-        noted(
-            "Exp4’s regret is left blank where the paths are too many to add up. There, the theorem is all that we "
-            "know."
-        ),
+        Grid([prose("rounds $n$"), "worst possible", "never learning", "the bound", "Exp4’s regret"], rows),
+        noted("Exp4’s regret is left blank where this page would have too many different paths to add up."),
     ]
     return Section("horizon", "Longer games", blocks)
 
 
+def _idle_regret(instance: Instance) -> Fraction:
+    """That of a learner whose weights stay equal: the best expert's reward less the average expert's."""
+    rounds = list(zip(instance.advice, instance.rewards, strict=True))
+    earned = [sum(sum(map(mul, E[m], x), Fraction(0)) for E, x in rounds) for m in range(instance.M)]
+    return Fraction(max(earned)) - Fraction(sum(earned), instance.M)
+
+
 def _large(value: Fraction) -> str:
-    return f"{int(value):,}" if value.denominator == 1 else brief(value)
+    return f"{int(value):,}" if value.denominator == 1 and value < 10**9 else brief(value)
 
 
 def _tuned_bound(instance: Instance, times: int) -> Real:

@@ -19,7 +19,7 @@ from proofs_numeric.explanation.blocks import (
     noted,
     prose,
     said,
-)  # fmt: skip
+)
 from proofs_numeric.explanation.numerals import MOST_ENTRIES, listed
 from proofs_numeric.notation.traced_formulas import Definition, algorithm_definitions
 from proofs_numeric.prover.kernel.language import words_in
@@ -32,7 +32,7 @@ SYMBOLS = {
     "$E_mi$": "The probability that expert $m$ gives to action $i$. The list $E_m$ of these is its advice, and sums "
     "to 1.",
     "$A$, $X$": "The action that the learner picks, and its reward $X = x_A$.",
-    "$⟨u, v⟩$": "The sum of products $Σ_i u_i v_i$ of two lists. So $⟨E_m, x⟩$ is what expert $m$’s advice earns on "
+    "$⟨u, v⟩$": "The sum of products of two lists, entry by entry. So $⟨E_m, x⟩$ is what expert $m$’s advice earns on "
     "average.",
     "$E[…]$": "The expectation, over the learner’s own random draws.",
     "$1{…}$": "The number 1 if what is in the braces is true, and 0 if not.",
@@ -94,9 +94,10 @@ def notation() -> Section:
         "is the list of actions drawn in one game, and a *history* is its part before some round."
     )
     learner = said(
-        "The learner gives expert $m$ the weight $Q_m$ and action $i$ the probability $P_i$, and learns at the rate "
-        "$η$. It estimates the reward of action $i$ as $X̂_i$, and that of expert $m$ as $X̃_m$. The estimated losses "
-        "are $L̂ = 1 − X̂$ and $L̃ = 1 − X̃$. The *regret* is $R_n = max_m Σ_t ⟨E_m, x⟩ − E[Σ_t X]$."
+        "The learner gives expert $m$ a weight $Q_m$, which is how far it trusts that expert, and action $i$ a "
+        "probability $P_i$. Its learning rate $η$ says how fast the weights move. It estimates the reward of action "
+        "$i$ as $X̂_i$, and that of expert $m$ as $X̃_m$. The estimated losses are $L̂ = 1 − X̂$ and $L̃ = 1 − X̃$. "
+        "The *regret* is $R_n = max_m Σ_t ⟨E_m, x⟩ − E[Σ_t X]$."
     )
     return Section("notation", "Notation", [opening, symbols(), learner])
 
@@ -128,8 +129,9 @@ def algorithm(rule: Rule) -> Section:
     formulas = {each.part: [each.formula] for each in book_definitions()}
     blocks: list[Block] = [
         said(
-            "*Exp4* keeps a *weight* $Q_m$ for each expert: how far it trusts that expert. The weights are positive "
-            "and sum to 1. It has one setting, the *learning rate* $η > 0$ (“eta”), which says how fast they move."
+            "*Exp4* is a method for the learner. It keeps a *weight* $Q_m$ for each expert: how far it trusts that "
+            "expert. The weights are positive and sum to 1. It has one setting, the *learning rate* $η > 0$ (“eta”), "
+            "which says how fast they move."
         ),
         Glossary(
             [(part, [prose(words), *formulas.get(part, [])]) for part, words in PARTS_IN_WORDS.items()],
@@ -169,15 +171,16 @@ def theorem() -> Section:
         said(
             "Take any instance with $n ≥ 1$ rounds, $k ≥ 2$ actions and $M ≥ 2$ experts, whose rewards lie between 0 "
             "and 1 and whose rewards and advice are fixed in advance. With any learning rate $η > 0$, the regret of "
-            "Exp4 is at most"
+            "Exp4 satisfies"
         ),
         Equation(prose("$R_n ≤ log M / η + η n k / 2$")),
         said("The right side is *the bound*. It is least at the *tuned* rate $η = √(2 log M / (n k))$, which gives"),
         Equation(prose("$R_n ≤ √(2 n k log M)$")),
     ]
     meaning = said(
-        "The bound grows only like $√n$, so the regret in an average round, $R_n / n$, goes to 0 as the game gets "
-        "longer. And $M$ stands under a logarithm, so even very many experts cost little."
+        "If $n$ is known and the rate is tuned to it, the bound grows only like the square root of $n$. So the bound "
+        "on an average round’s regret goes to 0 as the game gets longer. And $M$ stands under a logarithm, so even "
+        "very many experts cost little."
     )
     return Section("theorem", "The theorem", [Card("Exp4’s regret bound", statement, "plain", "the-theorem"), meaning])
 

@@ -30,7 +30,7 @@ from proofs_numeric.explanation.blocks import (
     prose,
     said,
     stamp,
-)  # fmt: skip
+)
 from proofs_numeric.explanation.calculus_facts import CalculusFact
 from proofs_numeric.explanation.chain_values import ChainLink
 from proofs_numeric.explanation.gallery_refutations import what_breaks
@@ -74,6 +74,11 @@ class Lecture:
     def overview(self) -> Overview:
         return Overview(self.report, self.chain)
 
+    @property
+    def notes(self) -> list[str]:
+        """Without the note on an empty bound, for which a document has a paragraph."""
+        return [note for note in self.overview.notes if note != of_emptiness(regret_bound.name, self.report.instance)]
+
     def document(self, is_page: bool, **options: Any) -> Document:
         """The options are those of `check`."""
         options.get("progress", silent)("Writing the lecture", 0)
@@ -95,16 +100,16 @@ class Lecture:
 
     def _example(self) -> Section:
         overview, instance = self.overview, self.report.instance
-        notes = [note for note in overview.notes if note != of_emptiness(regret_bound.name, instance)]
-        verdict: list[Block] = [Paragraph(overview.sizes), *(noted("{}", note) for note in notes)]
+        verdict: list[Block] = [Paragraph(overview.sizes), *(noted("{}", note) for note in self.notes)]
         verdict.append(
-            noted("{} Every digit shown is certified: rounding errors are bounded, not ignored.", overview.scope)
+            noted("{} Every digit shown is certain: rounding errors are bounded, not ignored.", overview.scope)
         )
         blocks = [
             said(
                 "The rest follows the proof on this instance, in which each list has one number for each action. A "
-                "*path* is the list of all the actions that the learner draws in one game. Each path has a "
-                "probability, and an expectation is a sum over the paths."
+                "*path* is the list of all the actions that the learner draws in one game. An action of probability 0 "
+                "is never drawn, so not every list is a path. Each path has a probability, and an expectation is a "
+                "sum over the paths. The proof’s five steps, its lemmas, come next."
             ),
             *introduction.instance_table(instance),
             Card(prose("{}: {}", stamp(overview.verdict), overview.finding), verdict, overview.tone, "verdict"),
@@ -143,9 +148,10 @@ class Lecture:
         tree = grow(self.rounds, self.report, [self.run.actions] if self.run else [])
         blocks: list[Block] = [
             said(
-                "Each node is a history, labelled with its last action, and a thicker branch is likelier. Choose a "
-                "node, by pointer or with the arrow keys, to see its numbers. Averaging the draws with the weights "
-                "$P_A$, the column $X̃$ gives the left side of unbiased, and the column $V$ that of second-moment."
+                "Each node is a history, or at the far right a whole path. It is labelled with its last action, and a "
+                "thicker branch is likelier. Choose a node, by pointer or with the arrow keys, to see its numbers. "
+                "Average the draws with the probabilities $P_A$: the column $X̃$ gives the left side of the lemma "
+                "“unbiased”, and the column $V$ that of “second-moment”."
             ),
             Figure("tree", (tree, self.overview)),
         ]
@@ -169,9 +175,9 @@ class Lecture:
     def _rate(self, options: dict[str, Any]) -> Section:
         stops = slider_stops(self.report.instance, self.algorithm, self.overview.path_count, **options)
         opening = said(
-            "A small $η$ is slow to find the best expert, which costs $log M / η$. A large one chases noise, which "
-            "costs $η n k / 2$. The tuned rate makes the two equal. It is the best rate for the bound, and need not "
-            "be the best for this instance."
+            "A small $η$ is slow to find the best expert, which costs $log M / η$. A large one overreacts to a few "
+            "unlucky draws, which costs $η n k / 2$. The tuned rate makes the two equal. It is the best rate for the "
+            "bound, and need not be the best for this instance."
         )
         return Section("rate", "The learning rate", [opening, Figure("slider", stops)])
 

@@ -21,7 +21,7 @@ from proofs_numeric.explanation.blocks import (
     prose,
     said,
     stamp,
-)  # fmt: skip
+)
 from proofs_numeric.explanation.calculus_facts import CalculusFact
 from proofs_numeric.explanation.lemma_dependencies import dependencies
 from proofs_numeric.explanation.numerals import in_formula
@@ -71,9 +71,9 @@ LESSONS = {
         "for $log Q_m$, which it follows from round to round as physics follows a potential energy.",
         "$Σ_t (X̃_m − ⟨Q, X̃⟩) ≤ log M / η + (η/2) Σ_t V$",
         [
-            "Since $X̃ = 1 − L̃$, the next weight of expert $m$ is $Q_m exp(−η L̃_m) / Z$, with "
-            "$Z = Σ_j Q_j exp(−η L̃_j)$. Use $exp(z) ≤ 1 + z + z²/2$, which is true for $z ≤ 0$, and then "
-            "$log(1 + u) ≤ u$:",
+            "Put $X̃ = 1 − L̃$ into the update, and cancel $exp(η)$ above and below. The next weight of expert $m$ is "
+            "$Q_m exp(−η L̃_m) / Z$, with $Z = Σ_j Q_j exp(−η L̃_j)$. Use $exp(z) ≤ 1 + z + z²/2$, which is true for "
+            "$z ≤ 0$, and then $log(1 + u) ≤ u$:",
             "$log Z ≤ log(1 − η ⟨Q, L̃⟩ + η² V / 2) ≤ −η ⟨Q, L̃⟩ + η² V / 2$",
             "So in one round $log Q_m$ rises by",
             "$−η L̃_m − log Z ≥ η (X̃_m − ⟨Q, X̃⟩) − η² V / 2$",
@@ -104,9 +104,10 @@ def lemma_section(
             "and $P$, and only the draw is left to chance. The average over that one draw is written $E[… | history]$."
         ),
         said(
-            "Each lemma is checked in two ways. It is decided on the example, at every history or on every path. "
-            "There its *slack* is how far its larger side is above its smaller. And it is proved for Exp4 on every "
-            "instance, by a list of small steps that a program has checked."
+            "A *lemma* is a step on the way to the theorem. Each is checked in two ways. It *holds* on the example if "
+            "it is true at every history or on every path, and there its *slack* is how far its larger side is above "
+            "its smaller. It is also *proved* for Exp4 on every instance: one program found a proof, not always the "
+            "one given under “Why”, and another checked each step."
         ),
     ]
     blocks.append(Aside("Show what the checked proofs start from", [*proofs.setting, *proofs.soundness]))
@@ -149,6 +150,6 @@ def _finding(result: Result, has_tree: bool) -> Prose:
 
 
 def _fact(fact: CalculusFact) -> Card:
-    badge = Marked("established", "good") if fact.is_established else Marked("not established", "open")
+    badge = Marked("proved", "good") if fact.is_established else Marked("not proved", "open")
     statement = fact.statement[0].upper() + fact.statement[1:]
     return Card(fact.name, [said(f"{statement}. {fact.why}")], anchor=anchor_of(fact.name), badge=badge)

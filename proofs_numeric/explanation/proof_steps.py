@@ -9,7 +9,7 @@ from proofs_numeric.lemmas import unbiased
 
 LEGEND = (
     "Here $c = log M / η$ and $V = Σ_m Q_m L̃_m²$, and in $Σ_i$ the action $i$ runs over those that can be drawn in "
-    "the round."
+    "the round, which are the same after every history."
 )
 
 

@@ -27,7 +27,9 @@ def regret_law(report: Report, algorithm: Exp4, **options: Any) -> Section:
             noted("This instance has too many paths to show that here. Try the command “exp4-exact distribution”.")
         )
         return Section("law", "The law of the regret", blocks)
-    law = distribution(report.instance, algorithm=algorithm, max_atoms=MOST_VALUES, digits=DIGITS, **options)
+    law = distribution(
+        report.instance, algorithm=algorithm, name="random regret", max_atoms=MOST_VALUES, digits=DIGITS, **options
+    )
     rows = [
         [short(atom.value), brief(atom.probability), brief(tail)]
         for atom, tail in zip(law.atoms, law.tails, strict=True)

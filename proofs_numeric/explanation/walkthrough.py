@@ -70,10 +70,11 @@ class Explanation(Lecture, Walkthrough):
         return self.report.verdict
 
     def opening(self) -> Sheet:
-        return lecture_sheet.opening(self.overview)
+        """What the terminal gets when the rest goes to a file."""
+        return lecture_sheet.opening(self.overview, self.notes)
 
     def sheet(self) -> Sheet:
-        return [*self.opening(), *lecture_sheet.body(self)]
+        return [*lecture_sheet.opening(self.overview, self.overview.notes), *lecture_sheet.body(self)]
 
     def _repr_html_(self) -> str:
         from proofs_numeric.explanation.views import web_page
@@ -143,7 +144,8 @@ class WrittenProof(Walkthrough):
         opening = [
             said("Proved for {}. The algorithm: {}", proof.shapes, proof.algorithm),
             noted(
-                "A program found this proof, and a small separate one checked each of its {} steps.",
+                "A program found this proof, and a separate one checked each of its {} small steps. They are grouped "
+                "here into numbered lines.",
                 f"{notes.theorem.steps:,}",
             ),
         ]
@@ -156,9 +158,11 @@ class WrittenProof(Walkthrough):
                         prose("is {}" if ruling.verdict == "undecided" else "{}", stamp(ruling.verdict)),
                     )
                 )
-        general = said("Each numbered line is true for every value of its free indices, in every round of every path.")
+        general = said(
+            "Each numbered line is true for every expert and action that it names, in every round of every path."
+        )
         sections = [introduction.notation(), Section("setting", "The setting", [*notes.setting, general])]
-        sections.append(Section("soundness", "The algorithm is sound", notes.soundness))
+        sections.append(Section("soundness", "The weights are well defined", notes.soundness))
         for place, (name, blocks) in enumerate(notes.claims.items()):
             stated = [Paragraph(prose("*To prove:* {}", each)) for each in notes.statements[name]]
             sections.append(Section(f"claim-{place}", name, [*stated, *blocks]))

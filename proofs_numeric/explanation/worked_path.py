@@ -24,7 +24,9 @@ def worked_path(path: PathValues, definitions: Sequence[Definition]) -> Iterator
         which = f"The first and last {AT_EACH_END} of {len(actions):,} rounds."
     weights = [weight for t in rounds for weight in path.values(path.next_Q(t, actions[t - 1]))]
     has_tower = any(isinstance(weight, Enclosure) and is_tower(weight) for weight in weights)
-    yield Paragraph(f"{which} Numbers are rounded to {SHORT} digits." + f" {TOWER_WORDS}" * has_tower)
+    yield Paragraph(
+        f"{which} Numbers are shown to {SHORT} digits, and carried on unrounded." + f" {TOWER_WORDS}" * has_tower
+    )
     yield CardDeck([Card(f"Round {t}", [Glossary(list(_parts(path, definitions, t)), f"round {t}")]) for t in rounds])
 
 

@@ -52,6 +52,8 @@ class TermWriter:
                 return typeset.numeral(text)
             case ("sub", ("number", "1"), ("X_hat" | "X_tilde" as name, *indices)):
                 return self((name.replace("X", "L"), *indices))
+            case ("sum", index, ("number", "1")) if index[0] == "m":
+                return letter("M")
             case ("sub", ("greatest", _, _), ("mean", *_)) if _is_regret(term):
                 return subscripted(letter("R"), ["n"])
             case ("add" | "sub" | "neg" | "mul" | "reciprocal", *_):

@@ -128,6 +128,8 @@ def product(factors: Sequence[Typeset], *, with_signs: bool = False) -> Typeset:
         return last
     first, *others = map(_as_factor, [*(bracketed(each) if each.is_open else each for each in closed), last])
     for factor in others:
+        if factor.latex.startswith(r"\text"):  # A word would run into the letter before it.
+            factor = replace(factor, latex=rf"\,{factor.latex}")
         first = joined([first, factor], " × " if with_signs or factor.latex[0].isdigit() else " ", Tightness.PRODUCT)
     return first
 

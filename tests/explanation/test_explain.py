@@ -199,8 +199,8 @@ def test_longer_games_go_on_until_the_bound_bites():
     rows = longer_games(lecture()).blocks[1].rows
     twice = Instance(lecture().rewards * 2, lecture().advice * 2)
     regret, *_, bound = plain_exp4.chain(twice, plain_exp4.tuned(twice))
-    assert rows[1] == ["8", "6", f"{float(bound):.3f}", f"{float(bound) / 6:.1%}", f"{float(regret):.3f}"]
-    assert float(rows[0][3][:-1]) > 100 > 10 > float(rows[-1][3][:-1])
+    assert rows[1] == ["8", "6", "2.5", f"{float(bound):.3f}", f"{float(regret):.3f}"]
+    assert rows[-1][:4] == ["4,000", "3,000", "1,250", "105.3"]
 
 
 def test_many_experts_or_actions_are_explained_with_progress(tmp_path):

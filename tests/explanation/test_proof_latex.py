@@ -66,7 +66,7 @@ def test_the_handout_defines_its_symbols_before_the_theorem(tmp_path):
 def test_a_written_proof_compiles(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert cli("prove", "--only", "second-moment,potential", "-o", "proof.tex").code == 0
-    assert "The changes add up to its last value less its first" in compiled(tmp_path / "proof.tex")
+    assert "all cancels but the last value less the first" in compiled(tmp_path / "proof.tex")
 
 
 def test_claims_compile_whatever_their_names(tmp_path):

@@ -242,7 +242,7 @@ def test_the_law_and_the_empty_bound_and_a_horizon_on_which_it_bites(visit, lect
         about(*each) for each in sorted(law.items())
     ]
     assert "On this instance the theorem says nothing" in text_of(page.locator("#instance"))
-    assert page.locator("#horizon tbody tr").last.inner_text().split() == ["4,000", "3,000", "105.3", "3.5%"]
+    assert page.locator("#horizon tbody tr").last.inner_text().split() == ["4,000", "3,000", "1,250", "105.3"]
 
 
 def test_a_variant_shows_its_own_formula_and_its_counterexample_in_the_tree(visit, tmp_path):

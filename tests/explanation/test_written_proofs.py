@@ -8,7 +8,7 @@ import pytest
 from exp4_exact import Exp4, InputError, Instance, dot, log
 from exp4_exact.errors import Disagreement
 from proofs_numeric import LEMMAS, explain_proof, history_claim, prove
-from proofs_numeric.explanation.blocks import CrossLink, NumberedFact, as_prose
+from proofs_numeric.explanation.blocks import CrossLink, NumberedFact, as_prose, as_text
 from proofs_numeric.explanation.lemma_proofs import lemma_proofs, lemmas_theorem, shipped_certificate
 from proofs_numeric.explanation.numerals import span
 from proofs_numeric.explanation.path_values import NOW, PathValues
@@ -106,6 +106,26 @@ def test_a_line_cites_only_lines_before_it():
         assert all(number < line.number for number in cited)
 
 
+def test_what_a_reader_needs_to_check_a_line_is_named():
+    notes = lemma_proofs()
+    lines = [
+        each
+        for each in (*notes.soundness, *notes.claims["second-moment"], *notes.claims["potential"])
+        if isinstance(each, NumberedFact)
+    ]
+    reasons = {as_text(line.statement): as_text(line.reason) for line in lines}
+    links = " ".join(
+        as_text(step.reasons[0]) for line in lines if line.derivation for step in line.derivation.lines[1:]
+    )
+    induction = next(line.number for line in lines if "By induction" in as_text(line.reason))
+    assert reasons["0 < next Q_m"].endswith("is built of positive numbers.")
+    assert reasons["final Q_m ≤ 1"].endswith(f"by ({induction}).")
+    assert "log(next Q_m) − log Q_m = −log Z_A − η L̃_m" in " ".join(reasons.values())
+    assert "P_i/P_i = 1{P_i > 0}" in links
+    assert "Σ_m Q_m L̃_m = ℓ_A and Σ_m Q_m = 1" in links
+    assert "times −" not in links
+
+
 def test_the_command_writes_a_proof_and_shows_its_short_form(cli, tmp_path):
     outcome = cli("prove", "--only", "second-moment", "-o", tmp_path / "proof.html")
     assert outcome.code == 0
@@ -116,7 +136,7 @@ def test_the_command_writes_a_proof_and_shows_its_short_form(cli, tmp_path):
 def test_a_users_claim_gets_its_reasons_from_calculus():
     entropy = history_claim(lambda h: -dot(h.Q, log(h.Q)) <= log(h.M), name="entropy")
     assert "This is log w ≤ w − 1" in " ".join(
-        "".join(map(str, block.reason)) for block in explain_proof(prove(entropy)).notes.claims["entropy"]
+        as_text(block.reason) for block in explain_proof(prove(entropy)).notes.claims["entropy"]
     )
 
 

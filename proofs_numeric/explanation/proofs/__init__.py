@@ -1,8 +1,6 @@
 """A checked certificate, as a proof that a student can follow.
 
-polynomial_terms   the kernel's polynomials in the book's notation
-citations          how a step uses an earlier fact: renamed, multiplied and summed
-fact_writer        a fact as an inequality between two sides
-numbered_facts     each fact that matters as a numbered line, with its reason or its chain of inequalities
-proof_notes        the whole document
+`polynomial_terms` and `fact_writer` put the kernel's facts in the book's notation. `citations` finds how a step
+uses an earlier fact, and `rule_reasons` says why a fact is true. `numbered_facts` makes numbered lines of them,
+`proof_setting` says what they start from, and `proof_notes` puts the whole together.
 """

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from proofs_numeric.prover.kernel.indexed_sums import ONE, Form, Index
+from proofs_numeric.prover.kernel.indexed_sums import ONE, Form, Index, Monomial
 from proofs_numeric.prover.kernel.inference import Fact
 
 AT_THE_DRAW = "at the draw"
@@ -47,6 +48,37 @@ def citation(fact: Fact) -> Citation:
         case "instance", inner, _:
             return Citation(unwrapped(inner), fact, ())
     return Citation(fact, fact, ())
+
+
+def is_term_of_a_sum(use: Citation) -> bool:
+    """Whether it is Σ_v (1 − 1{u = v}) f(v) ≥ 0."""
+    if use.source.rule != "square" or len(use.moves) != 2 or use.used is not use.source:
+        return False
+    atoms = [atom for monomial in (ONE - use.source.form).terms for atom in monomial]
+    return len(atoms) == 1 and atoms[0][0].startswith("same") and use.moves[1] in atoms[0][1]
+
+
+def simplifications(fact: Fact, vote: str) -> Iterator[str]:
+    """The rules by which the sums in a citation come out simpler than they were written, as prose."""
+    rule, *arguments = as_step(fact := unwrapped(fact))
+    if rule not in ("total", "scale", "multiply") or is_term_of_a_sum(citation(fact)):
+        return
+    inner = arguments[0] if arguments[0].rule != "plain" else arguments[1]
+    if isinstance(inner, Fact):
+        yield from simplifications(inner, vote)
+    for monomial in inner.form.terms if rule == "total" else ():
+        summed = sorted((symbol.kind, e) for symbol, indices, e in monomial if arguments[1] in indices)
+        if summed == [("Q", 1), ("advice", 1)] and arguments[1][0] == "m":
+            is_drawn = any("@" in index for _, indices, _ in monomial for index in indices)
+            yield "$Σ_m Q_m L̃_m = ℓ_A$" if is_drawn and _is_a_loss(monomial) else f"$Σ_m Q_m E_mi = {vote}_i$"
+            if not is_drawn and any(symbol.kind == "vote" and e == -1 for symbol, _, e in monomial):
+                yield f"${vote}_i/{vote}_i = 1{{{vote}_i > 0}}$"
+        elif summed in ([("Q", 1)], [("advice", 1)], [("vote", 1)]) and arguments[1][0] == "mi"[summed != [("Q", 1)]]:
+            yield {"Q": "$Σ_m Q_m = 1$", "advice": "$Σ_i E_mi = 1$", "vote": f"$Σ_i {vote}_i = 1$"}[summed[0][0]]
+
+
+def _is_a_loss(monomial: Monomial) -> bool:
+    return {("outcome", 1), ("vote", -1)} <= {(symbol.kind, e) for symbol, _, e in monomial}
 
 
 def _then(inner: Fact, move: Form | Index) -> Citation:

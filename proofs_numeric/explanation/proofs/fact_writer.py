@@ -50,7 +50,8 @@ def sides(fact: Fact | Inequality) -> tuple[Form, Form]:
     left_sides = {"definition": _is_one_symbol, "telescope": _is_outside_the_rounds, "tower": _has_the_draw}
     if cited and not cited.moves and (is_left := left_sides.get(cited.source.rule)):
         left = Form(each for each in terms if is_left(each[0]))
-        return left, left - fact.form
+        sign = -1 if all(c < 0 for c in left.terms.values()) else 1
+        return left * sign, (left - fact.form) * sign
     debts = [(atoms, -c) for atoms, c in terms if c < 0]
     left = Form([each for each in debts if any(symbol.kind in ("exp", "log") for symbol, _, _ in each[0])] or debts)
     return left, left + fact.form

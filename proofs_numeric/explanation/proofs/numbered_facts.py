@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby
 
 from proofs_numeric.explanation.blocks import (
@@ -14,15 +14,22 @@ from proofs_numeric.explanation.blocks import (
     Prose,
     listing,
     prose,
-)  # fmt: skip
-from proofs_numeric.explanation.proofs.citations import AT_THE_DRAW, Citation, as_step, citation, unwrapped
+)
+from proofs_numeric.explanation.proofs.citations import (
+    AT_THE_DRAW,
+    Citation,
+    citation,
+    is_term_of_a_sum,
+    simplifications,
+    unwrapped,
+)
 from proofs_numeric.explanation.proofs.fact_writer import SIGNS_BETWEEN, FactWriter, sides
+from proofs_numeric.explanation.proofs.rule_reasons import evident_sign, is_about_an_indicator, reason_for
 from proofs_numeric.notation.typeset import continued, letter
 from proofs_numeric.prover.kernel.indexed_sums import ONE, POSITIVE, Form
-from proofs_numeric.prover.kernel.inference import Fact, T, W
+from proofs_numeric.prover.kernel.inference import Fact
 
 LONGEST_RESTATED = 64  # Characters of a cited fact, up to which it is repeated where it is used.
-NOT_NEGATIVE_TERMS = "no factor of any term is negative"
 SELF_EVIDENT = ("plain", "suppose", "axiom", "assumption", "definition")  # They get no number of their own.
 
 
@@ -32,37 +39,39 @@ class FactNumbering:
     def __init__(self, writer: FactWriter):
         self.writer = writer
         self.blocks: list[Block] = []
-        self._numbers: dict[Fact, int] = {}
+        self._numbers: dict[Hashable, int] = {}
         self._count = 0
+        self.about_weights: CrossLink | None = None  # The line that they are positive with sum 1, once it is proved.
 
     def taken(self) -> list[Block]:
         blocks, self.blocks = self.blocks, []
         return blocks
 
     def is_numbered(self, fact: Fact) -> bool:
-        return unwrapped(fact) in self._numbers
+        return _key(fact) in self._numbers
 
-    def add(self, fact: Fact | None, statement: Prose, reason: Prose, lines: Sequence[ArguedLine] = ()) -> None:
+    def add(self, fact: Fact | None, statement: Prose, reason: Prose, lines: Sequence[ArguedLine] = ()) -> CrossLink:
         self._count += 1
         if fact:
-            self._numbers.setdefault(unwrapped(fact), self._count)
+            self._numbers.setdefault(_key(fact), self._count)
         self.blocks.append(NumberedFact(self._count, statement, reason, Derivation(lines) if lines else None))
+        return _link(self._count)
 
     def link(self, fact: Fact) -> CrossLink:
         """Its number. It is written out first if it has none yet."""
-        if (fact := unwrapped(fact)) not in self._numbers:
-            writer = self.writer.about(fact)
-            statement = (*self.hypotheses(fact, writer), writer.inequality(fact))
+        if not self.is_numbered(fact := unwrapped(fact)):
+            writer, statement = self.writer.about(fact), self.statement(fact)
             if fact.rule == "add":
                 left, right = sides(fact)
                 self.add(fact, statement, (), [ArguedLine(writer.form(left)), *self.chain(fact, left, right, writer)])
             else:
                 self.add(fact, statement, prose("{}.", _capitalised(self._reason(fact, writer))))
-        return CrossLink(f"({self._numbers[fact]})", f"fact-{self._numbers[fact]}")
+        return _link(self._numbers[_key(fact)])
 
-    def hypotheses(self, fact: Fact, writer: FactWriter) -> Prose:
+    def statement(self, fact: Fact) -> Prose:
+        writer = self.writer.about(fact)
         given = sorted((writer.inequality(each) for each in fact.given), key=str)
-        return prose("If {}, then ", listing(given)) if given else ()
+        return *(prose("If {}, then ", listing(given)) if given else ()), writer.inequality(fact)
 
     def chain(self, fact: Fact, start: Form, end: Form, writer: FactWriter) -> Iterator[ArguedLine]:
         """From `start` up to `end`, which differ by the fact. Each step adds one of the facts that it is a sum of."""
@@ -74,19 +83,23 @@ class FactNumbering:
             pending.remove(step)
             start += step.form
             reason = prose("by {}", self.cited(step, writer))
+            if not self.is_numbered(step) and (
+                rules := list(dict.fromkeys(simplifications(step, writer.polynomials.vote)))
+            ):
+                reason = prose("{}; then use {}", reason, listing(list(map(prose, rules))))
             yield ArguedLine(continued(SIGNS_BETWEEN[step.relation], writer.form(start)), [reason])
         if (rest := end - start).terms:
-            reason = prose(f"by adding {{}}, in which {NOT_NEGATIVE_TERMS}", writer.form(rest))
+            reason = prose("as the two lines differ by {}, {}", writer.form(rest), evident_sign(rest))
             yield ArguedLine(continued("<" if rest.sign == POSITIVE else "≤", writer.form(end)), [reason])
 
     def cited(self, fact: Fact, writer: FactWriter) -> Prose:
         """Such as "(3), E_mi ≤ 1, times Q_m, summed over m"."""
         use = Citation(fact, fact, ()) if self.is_numbered(fact) else citation(fact)
-        if _is_term_of_a_sum(use) and len(use.moves) == 2:
+        if is_term_of_a_sum(use) and len(use.moves) == 2:
             use = Citation(fact, fact, ())
         writer = writer.about(use.used)
         restated = writer.inequality(use.used)
-        if use.source.rule in SELF_EVIDENT or _is_about_an_indicator(use.source):
+        if use.source.rule in SELF_EVIDENT or is_about_an_indicator(use.source):
             words = [prose("{} ({})", restated, self._reason(use.source, writer))]
         else:
             is_repeated = len(restated.text) <= LONGEST_RESTATED
@@ -105,103 +118,27 @@ class FactNumbering:
         return listing(words, ", ")
 
     def _reason(self, fact: Fact, writer: FactWriter) -> Prose:
-        def cited(each: Fact) -> Prose:
-            return self.cited(each, writer)
+        reason = reason_for(fact, writer, lambda each: self.cited(each, writer))
+        rests_on_weights = fact.rule == "plain" or is_term_of_a_sum(citation(fact))
+        symbols = {symbol.kind for monomial in fact.form.terms for symbol, _, _ in monomial}
+        if self.about_weights and rests_on_weights and symbols & {"Q", "final_Q", "value", "vote"}:
+            return prose("{}, by {}", reason, self.about_weights)
+        return reason
 
-        if _is_term_of_a_sum(use := citation(fact)):
-            (atoms,) = (ONE - use.source.form).terms
-            (index,) = set(atoms[0][1]) - {use.moves[1]}
-            whole = writer.knowing([index]).terms(("index", index))
-            return prose("the left side is never negative, and its sum over all {} is the right side", whole)
-        match as_step(fact):
-            case "plain", _:
-                is_positive = fact.form.is_product and fact.relation == ">"
-                return prose("it is made of positive numbers only" if is_positive else NOT_NEGATIVE_TERMS)
-            case "square", _ if _is_about_an_indicator(fact):
-                return prose("an indicator is 0 or 1")
-            case "square", u:
-                return prose("the difference of the two sides is the square of {}", writer.form(u))
-            case "axiom", _:
-                return prose("a rule of the game")
-            case ("assumption", _) | ("suppose", _, _):
-                return prose("a hypothesis")
-            case "cases", _:
-                return prose("the index has exactly one of these values")
-            case "definition", _:
-                return prose("its definition")
-            case "maximum", _:
-                return prose("no entry is above the greatest")
-            case "multiply", a, b if not use.moves:
-                return prose("write each as “a difference is not negative”, and multiply {} by {}", cited(a), cited(b))
-            case "below_its_sum", _, _:
-                return prose("a positive term is less than a sum that has it and at least one more")
-            case "either", u, if_positive, otherwise:
-                return prose(
-                    "by {} if {} is positive, and else by {}", cited(if_positive), writer.form(u), cited(otherwise)
-                )
-            case "antisymmetry", a, b:
-                return prose("each side is at most the other, by {} and {}", cited(a), cited(b))
-            case "taylor", u, 1:
-                return prose("this is $1 + u ≤ exp(u)$, at $u =$ {}", writer.form(u))
-            case "taylor", u, degree:
-                return prose(
-                    "$exp(u)$ is above its Taylor polynomial of odd degree {}, at $u =$ {}", str(degree), writer.form(u)
-                )
-            case "tangent", w:
-                return prose("this is $log w ≤ w − 1$, at $w =$ {}. It needs {}", writer.form(w.form), cited(w))
-            case "bound", name, u, v, premises:
-                at = [prose("$u =$ {}", writer.form(u)), *([prose("$v =$ {}", writer.form(v))] if v.terms else [])]
-                statement, _, domain = name.partition(", for ")
-                needs = listing([cited(each) for each in premises], ", and ")
-                return prose(
-                    f"calculus gives ${statement}$ for ${domain}$. Take {{}}. It needs {{}}", listing(at), needs
-                )
-            case "discharge", inner, _, _:
-                return prose(
-                    "multiply {} by the indicator of its hypothesis: where that is false, both sides are 0",
-                    cited(inner),
-                )
-            case "release", inner, _:
-                return prose(
-                    "{} is true of every action that can be drawn, and for any other both sides are 0", cited(inner)
-                )
-            case "absurd", contradiction, _, _:
-                return prose("the hypotheses cannot all be true, by {}", cited(contradiction))
-            case ("support",):
-                return prose("an action that is drawn has a positive probability")
-            case "tower", _:
-                return prose(
-                    "given the history, the action is $i$ with probability $P_i$, and all else in the round is known"
-                )
-            case "supermartingale", _, each_round:
-                return prose("given its history, each round multiplies the mean by at most 1, by {}", cited(each_round))
-            case "telescope", potential:
-                names = writer.knowing([W, T, "m1"])
-                return prose(
-                    "in each round {} changes by that round’s terms on the right, by the formula for the next weights. "
-                    "The changes add up to its last value less its first",
-                    names.terms(potential),
-                )
-        if use.source is fact:
-            return prose("by the rule “{}”", fact.rule)
-        return prose("by {}", cited(fact))
+
+def _link(number: int) -> CrossLink:
+    return CrossLink(f"({number})", f"fact-{number}")
+
+
+def _key(fact: Fact) -> Hashable:
+    """A certificate may prove one thing twice, and a reader needs it once."""
+    fact = unwrapped(fact)
+    return fact.form, fact.relation, fact.given
 
 
 def _without_sign(factor: Form) -> Form:
     """Only an equation is multiplied by what is negative, and a reader uses an equation either way round."""
     return -factor if all(c < 0 for c in factor.terms.values()) else factor
-
-
-def _is_about_an_indicator(fact: Fact) -> bool:
-    return fact.rule == "square" and fact.form == fact.arguments[0]
-
-
-def _is_term_of_a_sum(use: Citation) -> bool:
-    """Whether it is Σ_v (1 − 1{u = v}) f(v) ≥ 0."""
-    if use.source.rule != "square" or len(use.moves) != 2 or use.used is not use.source:
-        return False
-    atoms = [atom for monomial in (ONE - use.source.form).terms for atom in monomial]
-    return len(atoms) == 1 and atoms[0][0].startswith("same") and use.moves[1] in atoms[0][1]
 
 
 def _untidiness(line: Form, step: Form) -> tuple[int, int]:

@@ -27,7 +27,7 @@ from proofs_numeric.prover.kernel.indexed_sums import (
     Symbol,
     renamed,
     summed_in,
-)  # fmt: skip
+)
 from proofs_numeric.prover.kernel.inference import A, M, T, Theory, W
 from proofs_numeric.prover.kernel.language import Term
 
@@ -43,6 +43,7 @@ class PolynomialTerms:
     def __init__(self, theory: Theory):
         self.theory = theory
         self.named: dict[Symbol, str] = {}
+        self.used: dict[Symbol, None] = {}  # Those of them that have been written since it was last emptied.
         self._spare = chain(ABBREVIATIONS, (f"Z{number}" for number in count(2)))
         self._indices = count()
         P = theory.defined("P", W, T, A).value
@@ -50,6 +51,11 @@ class PolynomialTerms:
         loss = 1 - theory.defined("X_tilde", W, T, A, M).value
         ((atoms, c),) = loss.terms.items() if loss.is_product else [((), 0)]
         self._loss: Monomial = atoms if c == 1 and (ADVICE, (T, M, A), 1) in atoms else ()
+
+    @property
+    def vote(self) -> str:
+        """The letter for Σ_m Q_m E_mi."""
+        return "P" if self._P == VOTE else "v"
 
     def __call__(self, form: Form, drawn: Index | None = None, *, folds_losses: bool = True) -> Term:
         """`drawn` is the free index that is shown as A, if there is one."""
@@ -113,6 +119,7 @@ class PolynomialTerms:
         if symbol.kind in ("value", "argmax") or symbol in (VOTE, DRAWN, CHANCE):
             if symbol not in self.named:
                 self.named[symbol] = {VOTE: "v", DRAWN: "D", CHANCE: "p"}.get(symbol) or next(self._spare)
+            self.used[symbol] = None
             return "named", self.named[symbol], *indices
         if symbol is OUTCOME:
             return "loss" if self.theory.in_losses else "x", *indices

@@ -1,6 +1,6 @@
 """The lecture for the terminal: the verdict and the waterfall first, and then what they mean."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from exp4_exact.writing.display import Cell, Marked, Table, headline
 from proofs_numeric.explanation import introduction
@@ -15,9 +15,9 @@ from proofs_numeric.explanation.witness_words import counterexample
 BAR_WIDTH = 16  # With it the waterfall fits 80 columns.
 
 
-def opening(overview: Overview) -> list[Cell]:
+def opening(overview: Overview, notes: Sequence[str]) -> list[Cell]:
     lesson = f"{overview.sizes} {overview.moral}".strip()
-    return [headline(overview.verdict, overview.finding, overview.tone), overview.scope, lesson, *overview.notes]
+    return [headline(overview.verdict, overview.finding, overview.tone), overview.scope, lesson, *notes]
 
 
 def body(lecture: Lecture) -> Iterator[Cell | Table]:

@@ -103,7 +103,7 @@ def _rate_plot(stops: Sequence[SliderStop]) -> Plot:
     x = Axis.around("learning rate η, on a logarithmic scale", [eta for eta, _ in regret], log=True)
     least, greatest = min(y for _, y in floor), max(max(span(stop.bound)[1], span(stop.regret)[1]) for stop in stops)
     least = min(least, *(span(stop.bound)[0] for stop in stops))
-    y = Axis("on a logarithmic scale", least / HEADROOM, greatest * HEADROOM, log=True)
+    y = Axis("regret, on a logarithmic scale", least / HEADROOM, greatest * HEADROOM, log=True)
     # The bound needs no walk, so it is drawn smoothly. Its two terms are equal at the tuned rate, and scale from there.
     tuned = next(stop for stop in stops if stop.is_tuned)
     best, half = span(tuned.eta)[1], span(tuned.noise)[1]
@@ -111,7 +111,7 @@ def _rate_plot(stops: Sequence[SliderStop]) -> Plot:
     return Plot(
         "The regret and its bound against η. The control below gives their values.",
         x,
-        y if least > 0 else Axis("", least, greatest * HEADROOM),
+        y if least > 0 else Axis("regret", least, greatest * HEADROOM),
         [
             Line("the bound", [(best * ratio, half / ratio + half * ratio) for ratio in ratios], "second"),
             Line("its two terms", [(best * ratio, half / ratio) for ratio in ratios], "second", dashed=True),
