@@ -1,8 +1,7 @@
 """The value of each line of the proof on one instance, and how much of the gap each step opens."""
 
 from collections.abc import Callable, Iterator
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -20,8 +19,6 @@ from proofs_numeric.explanation.introduction import has_book_weights
 from proofs_numeric.explanation.numerals import is_pinned
 from proofs_numeric.explanation.proof_steps import STEPS, Assumption, ProofStep
 from proofs_numeric.lemmas import regret_bound, spread, well_defined
-
-MOST_SIMPLIFIED = 20  # Entries of a round's advice, up to which its formulas are simplified at once.
 
 
 @dataclass(frozen=True)
@@ -107,27 +104,13 @@ def _values(report: Report, traced: TracedInstance, exact: Exact) -> list[Real]:
             *([] if are_hopeless else map(with_logarithm, (log_of_weights, _log_of_parabola))),
         ]
 
-    found = _enclosed(traced, quantities)
+    found = enclosed(traced, quantities)
     c, estimated, second_order, *last = found[:6]
     logarithmic = list(found[6:] or [UNKNOWN] * 2)
     if are_bracketed:
         bracket = exact.hull(c, second_order)
         logarithmic = [x if is_tight(x, report.digits) else exact.intersect(x, bracket) for x in logarithmic]
     return [report.regret, estimated, *logarithmic, second_order, *last]
-
-
-def _enclosed(traced: TracedInstance, quantities: Callable[[Game], Any]) -> tuple[Real, ...]:
-    """Algebra on many experts is slow, so floats are tried first on the formulas as they were written."""
-    options, quick = traced.options, copy(traced)
-    if traced.rule.k * traced.rule.M > MOST_SIMPLIFIED:
-        quick.rounds, quick.options = (
-            traced.rounds.as_written(),
-            replace(options, limits=replace(options.limits, after_floats=0)),
-        )
-        values = enclosed(quick, quantities)
-        if all(is_tight(value, options.digits) for value in values):
-            return values
-    return enclosed(traced, quantities)
 
 
 def _log_of_any_weights(r: Play) -> Number:

@@ -15,7 +15,6 @@ from proofs_numeric.checker.report import Report, Result, Witness
 from proofs_numeric.checker.requirements import Actions
 from proofs_numeric.claims.history import Play
 from proofs_numeric.claims.rounds import Rounds
-from proofs_numeric.explanation.chain_values import MOST_SIMPLIFIED
 from proofs_numeric.explanation.introduction import is_the_books
 from proofs_numeric.explanation.lemma_sides import BITS, LemmaEvaluator, LemmaSides
 from proofs_numeric.explanation.numerals import MOST_ENTRIES
@@ -23,6 +22,7 @@ from proofs_numeric.lemmas import potential, spread
 
 MOST_DEPTH, MOST_NODES = 60, 240
 LEAVES_OF_WHOLE_TREE, LEAVES_OF_CUT_TREE = 16, 10
+MOST_SIMPLIFIED = 20  # Entries of a round's advice. With more, algebra is slow, and formulas are taken as written.
 BEAM_EFFORT = 4_000  # Histories, times the entries of the advice, that the search for likely paths may visit.
 
 

@@ -1,5 +1,7 @@
 import copy
+import inspect
 import itertools
+import re
 from fractions import Fraction
 from functools import cache
 
@@ -14,7 +16,9 @@ from proofs_numeric.explanation.numerals import span
 from proofs_numeric.explanation.path_values import NOW, PathValues
 from proofs_numeric.explanation.proofs.citations import unwrapped
 from proofs_numeric.explanation.proofs.numbered_facts import SELF_EVIDENT
+from proofs_numeric.explanation.proofs.rule_reasons import reason_for
 from proofs_numeric.prover.kernel.elementary import body_at
+from proofs_numeric.prover.kernel.inference import RULES
 
 DENSE = Instance([["1/5", "2/3"], ["3/4", "1/7"]], [["1/3", "2/3"], ["4/5", "1/5"], ["1/2", "1/2"]], eta="3/5")
 BOOKKEEPING = {
@@ -86,6 +90,12 @@ def test_no_step_that_the_certificate_needs_is_left_out():
     facts = [fact for fact in notes.theorem.facts if fact.rule not in (*BOOKKEEPING, *SELF_EVIDENT)]
     assert {"bound", "tangent", "telescope", "tower"} <= {fact.rule for fact in facts}
     assert [fact.rule for fact in facts if not notes.numbering.is_numbered(unwrapped(fact))] == []
+
+
+def test_each_of_the_kernels_rules_has_its_words():
+    worded = set(re.findall(r'case \(?"(\w+)"|\| \("(\w+)"', inspect.getsource(reason_for)))
+    folded_away = {"add", "instance", "total", "scale", "soundness", "note_sign"}
+    assert {name for names in worded for name in names if name} | folded_away == set(RULES)
 
 
 def test_a_line_cites_only_lines_before_it():

@@ -41,7 +41,9 @@ def reason_for(fact: Fact, writer: FactWriter, cited: Callable[[Fact], Prose]) -
         case "below_its_sum", _, _:
             return prose("a positive term is less than a sum that has it and at least one more")
         case "either", u, if_positive, otherwise:
-            return prose("by {} if {} is positive, and else by {}", cited(if_positive), writer.form(u), cited(otherwise))
+            return prose(
+                "by {} if {} is positive, and else by {}", cited(if_positive), writer.form(u), cited(otherwise)
+            )
         case "antisymmetry", a, b:
             return prose("each side is at most the other, by {} and {}", cited(a), cited(b))
         case "taylor", u, 1:
