@@ -129,7 +129,7 @@ def test_what_a_reader_needs_to_check_a_line_is_named():
     )
     induction = next(line.number for line in lines if "By induction" in as_text(line.reason))
     assert reasons["0 < next Q_m"].endswith("is built of positive numbers.")
-    assert reasons["final Q_m ≤ 1"].endswith(f"by ({induction}).")
+    assert f"by ({induction})" in reasons["log Z_A ≤ Z_A − 1"]
     assert "log(next Q_m) − log Q_m = −log Z_A − η L̃_m" in " ".join(reasons.values())
     assert "P_i/P_i = 1{P_i > 0}" in links
     assert "Σ_m Q_m L̃_m = ℓ_A and Σ_m Q_m = 1" in links

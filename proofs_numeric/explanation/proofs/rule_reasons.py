@@ -39,7 +39,9 @@ def reason_for(fact: Fact, writer: FactWriter, cited: Callable[[Fact], Prose]) -
         case "multiply", a, b if not use.moves:
             return prose("write each as “a difference is not negative”, and multiply {} by {}", cited(a), cited(b))
         case "below_its_sum", _, _:
-            return prose("a positive term is less than a sum that has it and at least one more")
+            return prose(
+                "the right side is the sum of the left side over its index, and has at least two terms, all positive"
+            )
         case "either", u, if_positive, otherwise:
             return prose(
                 "by {} if {} is positive, and else by {}", cited(if_positive), writer.form(u), cited(otherwise)
