@@ -105,8 +105,8 @@ class LogAudit:
         single, may_mix = CandidateModels(log, [SINGLE]), self._may_mix_precisions()
         coarser = self._far_better(single) if may_mix else None
         self._suits_float32 = bool(coarser)
-        is_nearly_identified = may_mix and self._search and self._search.nearest_error < FLOAT32_MISFIT
-        if not rounding and (coarser or is_nearly_identified):
+        is_nearly_right = self._search.nearest_error < FLOAT32_MISFIT if self._search else self.held.breakdown
+        if not rounding and (coarser or (may_mix and is_nearly_right)):
             self._candidates = single
             self._hold(coarser or single.best(stated))
 

@@ -23,6 +23,10 @@ RULES = {
     "falling gamma": ({"gamma": lambda t: 0.5 / t**0.5, "estimate": "reward", "eta": 0.02}, ["γ = 0.5 / √t"]),
     "prior": ({"prior": [0.7, 0.2, 0.1], "dtype": np.float32}, ["prior = (0.7, 0.2, 0.1)"]),
     "own rates": ({"eta": lambda t: 0.4 / (t + 1) ** 0.5, "per_round": True}, ["0.4 / √(t + 1)", "+ η × [m"]),
+    "rate tied to a falling gamma": (
+        {"gamma": lambda t: min(1, 2 / t**0.5), "eta": lambda t: min(1, 2 / t**0.5) / 3, "estimate": "reward"},
+        ["γ = min(1, 2 / √t)", "η = 1/3 × γ"],
+    ),
     "floor": ({"floor": 0.1, "eta": 0.2}, ["raised to 0.1"]),
     "clip, late": ({"clip": 2, "delay": 12, "M": 3}, ["±2", "12 rounds late"]),
     "irrational": ({"eta": np.pi / 50, "padding": 0.03, "decimals": 6}, ["η = 0.06283", "(p[action] + 0.03)"]),
@@ -126,3 +130,51 @@ def test_an_overflow_behind_a_uniform_p_is_an_overflow(dtype, algorithm):
     kind = made(RawWeights, gamma=1.0, eta=0.5, dtype=dtype)
     records = logged(kind, 1600, advice="exp3", k=2, rewards=lambda t: (1, 0))
     assert audit_log(records, algorithm, digits=17).findings[-1].kind == "overflow"
+
+
+class LogsAfterUpdating(Bandit):
+    """Its record holds the very array that the update then changes."""
+
+    variant, gamma = "auer", 0.2
+
+    def record(self, advice, reward):
+        self.probabilities(advice)
+        self.update(action := self.draw(), reward)
+        return {"action": action, "reward": reward, "p": self.probabilities(advice), "advice": advice}
+
+
+def test_probabilities_that_are_logged_after_the_update():
+    random, bandit = np.random.default_rng(0), LogsAfterUpdating(3, 4, 80)
+    records = [bandit.record(random.dirichlet(np.ones(3), 4), random.random()) for _ in range(80)]
+    fault = audit_log(records, Exp4(0.1, variant="auer", gamma=0.2)).first_fault
+    assert (fault.kind, fault.round) == ("wrong distribution", 1)
+    assert "logged after the round's update" in fault.evidence
+
+
+def test_a_batch_that_counts_a_repeated_action_once():
+    class Indexes(Bandit):
+        waiting = ()
+
+        def update(self, action, reward):
+            self.waiting = [*self.waiting, (action, (1 - reward) / self.P[action])]
+            if len(self.waiting) == 6:
+                actions, losses = zip(*self.waiting, strict=True)
+                self.state[list(actions)] += losses
+                self.waiting = ()
+
+    report = audit_log(logged(Indexes, 80, advice="exp3"), Exp4(0.1), batch=6)
+    assert (report.first_fault.round, report.matches_instead.python) == (7, None)
+    assert "only the last of each action's" in report.first_fault.evidence
+
+
+def test_a_share_that_is_added_to_raw_weights():
+    class Raw(Bandit):
+        variant, gamma, style = "auer", 0.3, "normalised"
+        raw = 1
+
+        def update(self, action, reward):
+            self.raw = self.raw * np.exp(-self.eta * self.losses(action, reward)) + np.e * 0.02 / self.M
+            self.state = self.raw / self.raw.sum()
+
+    report = audit_log(logged(Raw, 80), Exp4(variant="exp3s", gamma=0.3, share=0.02))
+    assert "e × 0.02 / M, from w[m] = 1 and never normalised" in report.matches_instead.rule

@@ -38,6 +38,14 @@ def test_correct_code_passes_until_its_update_doubles(kind, precision):
     assert 290 < audit_log(records, algorithm, **options).first_fault.round < 305
 
 
+@pytest.mark.parametrize("kind", ["prior", "prior in normalise", "discount", "own rates"])
+def test_a_long_float32_log_of_an_additive_rule_stays_sharp(kind):
+    features, algorithm, _ = STATED[kind]
+    report = audit_log(played(1500, dtype=np.float32, **features), algorithm)
+    assert report.verdict == "consistent"
+    assert report.series[-1].allowance < 1e-3
+
+
 class Unshifted(Bandit):
     def expert_weights(self):
         weights = np.exp(-self.rate() * self.state) + self.dtype(0.01)

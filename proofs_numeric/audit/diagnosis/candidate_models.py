@@ -57,7 +57,8 @@ class CandidateModels:
 
         def merit(replay: LogReplay) -> float:
             """More lenient rounding always lasts a little longer, so it counts only if it lasts far longer."""
-            return (replay.summary.rounds + 1) * (FAR_LONGER if replay.model.rounding == self.roundings[0] else 1)
+            is_preferred = replay.model.rounding == self.roundings[0] and replay.is_mismatch
+            return (replay.summary.rounds + 1) * (FAR_LONGER if is_preferred else 1)
 
         best, self._log.first_action = max(tried, key=lambda each: merit(each[0]))
         if best.model.rounding.dtype == SINGLE.dtype:  # That settles it for any other algorithm.

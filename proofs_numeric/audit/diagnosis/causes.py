@@ -167,14 +167,17 @@ def _wrong_propensity(fault: FaultContext) -> Finding | None:
 
 
 def _divides_by_shares(model: Model, state: StateBounds, rounds: RoundBlock) -> bool:
+    """In some round the share must differ from P_A, or else it explains nothing."""
+    differs = False
     for at in range(len(rounds) - 1):
         pair = rounds[at : at + 2]
         shares = _shares(replay_of(model, state, pair[:1]), 0)
-        tries = (replay_of(model, state, pair, propensity=share.repeat(2, 1)) for share in shares)
-        if not (passed := next((each for each in tries if not each.is_faulty), None)):
+        tries = ((share, replay_of(model, state, pair, propensity=share.repeat(2, 1))) for share in shares)
+        if not (passed := next((each for each in tries if not each[1].is_faulty), None)):
             return False
-        state = passed.state_after(1)
-    return len(rounds) > 2
+        (least, most), (lo, hi) = passed[0][:, 0], pair.played(pair.bounds)[:, 0]
+        state, differs = passed[1].state_after(1), differs or bool(most < lo or least > hi)
+    return differs and len(rounds) > 2
 
 
 def _shares(replay: ReplayedRounds, at: int) -> list[Bounds]:

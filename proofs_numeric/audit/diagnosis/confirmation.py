@@ -13,6 +13,7 @@ from proofs_numeric.audit.diagnosis.rule_as_formulas import formulas, meant_form
 from proofs_numeric.audit.diagnosis.rule_as_python import PythonRule
 from proofs_numeric.audit.diagnosis.rule_family import FamilyMember
 from proofs_numeric.audit.logs.log_reader import Log
+from proofs_numeric.audit.logs.timing import STALE, Timing
 from proofs_numeric.audit.replay.log_replay import LogReplay
 from proofs_numeric.audit.replay.model import StatedAlgorithm
 
@@ -57,17 +58,19 @@ def confirmed_rule(
 def _written(
     member: FamilyMember, source: PythonRule, replay: LogReplay, search: RuleSearch, log: Log, meant: dict[str, str]
 ) -> IdentifiedRule:
-    described, is_statable = replay.model.description, not member.timing.stale
+    described, is_statable = replay.model.description, not member.timing.slip
     enclosed: dict[str, Any] = {}
     for name, term in (("eta", "eta"), ("gamma", "gamma" if "gamma" in member else "padding")):
         if (value := getattr(described, name)) is not None:
             radius = float(value) * max(search.relative_radii.get(term, 0), LAST_PLACES)
             enclosed[name] = Enclosure.of_floats(float(value) - radius, float(value) + radius)
     arguments = source.as_options if is_statable else None
-    late = f"; rewards applied {member.timing}" * member.timing.is_late
+    late = f"; rewards applied {member.timing}" * (member.timing != Timing())
     return IdentifiedRule(
         **vars(replace(described, **enclosed)),
-        name=f"{described}{late}{'; a stale propensity' * (not is_statable)}" if member["eta"] else "no learning",
+        name=f"{described}{late}{'; a stale propensity' * (member.timing.slip in STALE)}"
+        if member["eta"]
+        else "no learning",
         python=source.text if is_statable else None,
         options=tuple(source.options),
         arguments=None if arguments is None else tuple(arguments),

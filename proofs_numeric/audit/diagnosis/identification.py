@@ -11,7 +11,14 @@ from exp4_exact.progress import Progress
 from proofs_numeric.audit.diagnosis.regression import Fit, OutOfWork, Regression, WorkBudget
 from proofs_numeric.audit.diagnosis.rule_family import TERMS, FamilyMember
 from proofs_numeric.audit.diagnosis.short_numbers import with_short_numbers, written_length
-from proofs_numeric.audit.diagnosis.stepwise_search import grown, look_alikes, pruned, simplest_members, start_terms
+from proofs_numeric.audit.diagnosis.stepwise_search import (
+    grown,
+    look_alikes,
+    pruned,
+    simplest_members,
+    start_terms,
+    unusual_members,
+)
 from proofs_numeric.audit.diagnosis.timing_search import LONGEST_STILL, before_learning, likely_timings
 from proofs_numeric.audit.logs.round_block import RoundBlock
 from proofs_numeric.audit.logs.timing import Timing
@@ -121,6 +128,7 @@ class RuleSearch:
                     found.append((with_short_numbers(regression, fit), fit, radii))
         if not found:
             return None
+        self._keep_nearest(regression, found[0][1], is_start_explained=True)
         member, self._exact, radii = min(found, key=lambda each: written_length(each[0]))
         self.relative_radii = {name: min(2 * r / abs(member[name]), 1) for name, r in radii.items() if member[name]}
         return member
@@ -144,19 +152,15 @@ class RuleSearch:
                 self._exact, self._rounds, self._timings = fit, len(regression.block), timings
                 return
             if fit.cost < least_cost:
-                rounded = {
-                    name: Fraction(f"{fit.member[name]:.{NEAREST_DIGITS}g}") for name in TERMS if name in fit.member
-                }
-                error, is_start_explained = (
-                    regression.worst_relative_error(fit),
-                    still > 1 or regression.may_start_equal,
-                )
-                self.nearest = NearestRule(
-                    fit.member.with_terms(rounded), error, len(regression.block), is_start_explained
-                )
                 least_cost = fit.cost
+                self._keep_nearest(regression, fit, still > 1 or regression.may_start_equal)
             if self.nearest_error < FLOAT32_MISFIT:
                 return
+
+    def _keep_nearest(self, regression: Regression, fit: Fit, is_start_explained: bool) -> None:
+        member, error = fit.member, regression.worst_relative_error(fit)
+        rounded = {name: Fraction(f"{member[name]:.{NEAREST_DIGITS}g}") for name in TERMS if name in member}
+        self.nearest = NearestRule(member.with_terms(rounded), error, len(regression.block), is_start_explained)
 
     def _starts(self, regression: Regression, member: FamilyMember, still: int) -> Iterator[tuple[Fit, list[Timing]]]:
         """Members to start from, each with the timings that it may change to.
@@ -164,6 +168,9 @@ class RuleSearch:
         Other timings than the stated one come first if the weights are slow to move, and otherwise last.
         """
         starts = simplest_members(regression, member, self._timing)
+        unusual = unusual_members(regression, self._timing)[0]
+        if unusual.cost < starts[0].cost:
+            yield unusual, []
         is_logged = not np.isnan(self._block.applied).any()
         if is_logged or still <= self._timing.due(1):
             yield starts.pop(0), []
@@ -184,6 +191,8 @@ class RuleSearch:
             fit = grown(regression, regression.measured(exact.member), self._timings)
         if fit.is_exact:
             self._exact, self._rounds = fit, rounds
+        else:
+            self._keep_nearest(regression, fit, is_start_explained=True)
         return fit.is_exact
 
     def _regression(self, rounds: int, member: FamilyMember, budget: WorkBudget, strictness: float = 1) -> Regression:

@@ -12,7 +12,8 @@ from exp4_exact.description import Description
 class IdentifiedRule(Description):
     """`python` defines it as `algorithm`, which `audit` accepts together with `options`.
 
-    It is None for a stale propensity, which no algorithm can state. `arguments` gives the whole rule as
+    It is None where rewards meet the wrong decisions, which no algorithm can state.
+    `arguments` gives the whole rule as
     command-line words, where they can. `parts` and `meant` have a formula for each part of the rule, as
     the code has it and as it was stated. η and γ are enclosures, as wide as the log leaves them.
     """

@@ -81,7 +81,7 @@ class Regression:
         self, block: RoundBlock, k: int, rounding: Rounding, eta: float, budget: WorkBudget, strictness: float = 1
     ):
         self.block, self.k, self.M = block, k, len(block.logged) - k
-        self._rounding, self._eta, self._budget = rounding, eta, budget
+        self.rounding, self._eta, self._budget = rounding, eta, budget
         self._is_logged = np.isfinite(block.slack)
         self.numbers_per_round = max(int(self._is_logged[:, 0].sum()) - 1, 1)
         self._entries = np.flatnonzero(self._is_logged.any(1))
@@ -93,7 +93,7 @@ class Regression:
 
     def replay(self, timing: Timing) -> FloatReplay:
         if timing not in self._replays:
-            self._replays[timing] = FloatReplay(next(timing.with_feedback([self.block])), self.k)
+            self._replays[timing] = FloatReplay(self.block, self.k, timing)
         return self._replays[timing]
 
     def measured(self, member: FamilyMember) -> Fit:
@@ -131,7 +131,7 @@ class Regression:
     @cached_property
     def may_start_equal(self) -> bool:
         """Whether equal weights and some mixing give the first round's probabilities."""
-        opening = Regression(self.block[:1], self.k, self._rounding, self._eta, self._budget)
+        opening = Regression(self.block[:1], self.k, self.rounding, self._eta, self._budget)
         return opening.fitted(FamilyMember({"gamma": 0.0})).is_exact
 
     def radii(self, member: FamilyMember) -> dict[str, float]:
@@ -160,7 +160,7 @@ class Regression:
     @cached_property
     def _noise(self) -> Array:
         """In the logarithm of each probability. It is the same for every member, so that their costs compare."""
-        block, unit = self.block, self._rounding.unit
+        block, unit = self.block, self.rounding.unit
         propensity = block.played(block.bounds)
         printing = np.ptp(propensity, axis=0) / propensity[1] + np.ptp(block.reward, axis=0)
         if block.advice is not None:

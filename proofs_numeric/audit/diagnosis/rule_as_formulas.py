@@ -15,7 +15,6 @@ MOST_WEIGHTS_SHOWN = 10
 # The part of the rule that each of the user's own functions replaces.
 _REPLACED = {"mixing": "draw", "estimator": "gain", "bonus": "update", "update": "update", "normalise": "weights"}
 _DIVISORS = {
-    None: "{p}",
     "newest P": "(the newest {p})",
     "newest P and advice": "(the newest {p})",
     "previous P": "(the round before's {p})",
@@ -32,11 +31,12 @@ def formulas(member: FamilyMember, log: Log) -> dict[str, str]:
     if "floor" in member:
         draw = f"{draw}; then raised to {_number(member, 'floor')}, and normalised"
     is_anytime = member.terms["eta"] == anytime_rate(log.shape.k, log.shape.M)
+    rate = _scheduled(member, "eta", "√(log M / k)" if is_anytime else None) + " × γ" * member.rate_follows_gamma
     return {
         "start": _start(member, log.shape.M),
         "draw": f"p[i] = {draw}",
         "gain": f"gain = {_gain(member, log)}",
-        "rate": f"η = {_scheduled(member, 'eta', '√(log M / k)' if is_anytime else None)}",
+        "rate": f"η = {rate}",
         **weights,
         "rewards": "applied when the log says" if "applied" in log.columns else f"applied {member.timing}",
     }
@@ -56,7 +56,7 @@ def meant_member(stated: StatedAlgorithm, described: Description, found: FamilyM
         terms["bonus"] = Fraction(found["bonus"] if found and "bonus" in found and "delta" in free else 0)
     for name in ("eta", "gamma", "padding", "exp3s_share") if found else ():
         is_free = {"padding": "gamma", "exp3s_share": "share"}.get(name, name) in free
-        if is_free and found and name in terms and found[name]:
+        if is_free and found and name in terms and found[name] and not (name == "eta" and found.rate_follows_gamma):
             terms = {key: value for key, value in terms.items() if not key.startswith(name)}
             terms |= {key: abs(Fraction(value)) for key, value in found.terms.items() if key in (name, f"{name}_power")}
     member = FamilyMember(terms, stated.timing)
@@ -120,7 +120,7 @@ def _gain(member: FamilyMember, log: Log) -> str:
     reward, baseline = log.reward_words, Fraction(member.terms.get("baseline", 0))
     text = f"−(1 − {reward})" if baseline == 1 else f"({_plus(reward, -baseline)})" if baseline else reward
     if member.divisor != "none":
-        divisor = _DIVISORS[member.timing.stale if member.divisor == "propensity" else member.divisor]
+        divisor = _DIVISORS.get(member.timing.slip or member.divisor, "{p}")
         divisor = divisor.format(p=log.propensity_words)
         divisor = f"({divisor} + {_scheduled(member, 'padding')})" if "padding" in member else divisor
         text += " / " + (
@@ -133,22 +133,25 @@ def _gain(member: FamilyMember, log: Log) -> str:
 
 def _weights(member: FamilyMember, log: Log) -> dict[str, str]:
     action, has_prior = log.columns.name_of("action"), written_prior(member, log.shape.M) is not None
-    newest = "the newest " * (member.timing.stale == "newest P and advice" and not log.shape.is_exp3)
+    newest = "the newest " * (member.timing.slip == "newest P and advice" and not log.shape.is_exp3)
     credit = f"[m = {action}] × gain" if log.shape.is_exp3 else f"{newest}advice[m][{action}] × gain"
     if "bonus" in member:
         size = _number(member, "bonus") if member["bonus"] else "√(log(M/δ) / (kn))"
         credit = f"({credit} + {size} " + ("/ p[m])" if log.shape.is_exp3 else "Σ_i advice[m][i] / p[i])")
     if member.stores_weights:
         kept = f"q[m]^{_number(member, 'discount')}" if "discount" in member else "q[m]"
+        kept = "w[m]" if "raw_share" in member else kept
         update = f"w[m] = {kept} " + (f"(1 + η × {credit})" if member.is_linear else f"exp(η × {credit})")
         update += f" + e × {_number(member, 'exp3s_share')} / M" if "exp3s_share" in member else ""
+        if "raw_share" in member:
+            update += f" + e × {_number(member, 'raw_share')} / M, from w[m] = 1 and never normalised"
         weights = "w[m] / Σw"
         if "share" in member:
             weights = f"(1 − α) {weights} + α{' prior[m]' if has_prior else '/M'}, α = {_scheduled(member, 'share')}"
         if "least_weight" in member:
             weights += f"; then raised to {_number(member, 'least_weight')}, and normalised"
         return {"update": update, "weights": f"q[m] = {weights}"}
-    is_per_round = member.rate_per_round and "eta_power" in member
+    is_per_round = member.rate_per_round and member.has_schedule
     kept = f"{_number(member, 'discount')} × " if "discount" in member else ""
     return {
         "update": f"score[m] ← {kept}score[m] + {'η × ' * is_per_round}{credit}",

@@ -55,7 +55,9 @@ class PythonRule:
         variant = "exp3s" if is_exp3s else "exp4p" if self._delta else "auer" if "gamma" in member else None
         if is_exp3s:
             self._delta = None
-        counts_disagreement = member.counts_disagreement and "eta_power" in member
+        memory = {"disagreement": _DISAGREEMENT[1:-1]} if member.counts_disagreement and "eta_power" in member else {}
+        if update and "raw_share" in member:
+            memory["log_mean"] = f"r.memory.log_mean + log(({update.removeprefix('lambda r: ')}).sum())"
         share = "exp3s_share" if is_exp3s else "share"
         return {
             "variant": '"ix"' if self._is_ix else variant and f'"{variant}"',
@@ -71,8 +73,10 @@ class PythonRule:
             "estimator": self._estimator(is_mixed=variant is not None),
             "bonus": None if self._delta or "bonus" not in member else self._bonus(),
             "update": update,
-            "memory": '{"disagreement": 0}' * counts_disagreement,
-            "remember": f'lambda r: {{"disagreement": {_DISAGREEMENT[1:-1]}}}' * counts_disagreement,
+            "memory": "{" + ", ".join(f'"{name}": 0' for name in memory) + "}" if memory else None,
+            "remember": "lambda r: {" + ", ".join(f'"{name}": {text}' for name, text in memory.items()) + "}"
+            if memory
+            else None,
         }
 
     def _number(self, name: str, *, sign: int = 1) -> str:
@@ -89,6 +93,8 @@ class PythonRule:
         member = self._member
         if not member["eta"]:
             return '"1"'
+        if member.rate_follows_gamma:
+            return f"lambda r: {self._number('eta', sign=-1 if member['eta'] < 0 else 1)} * r.gamma"
         is_anytime = member.terms["eta"] == anytime_rate(self._k, self._M) and member.terms.get("eta_power") == 0.5
         if is_anytime and not ("eta_offset" in member or "eta_cap" in member or member.counts_disagreement):
             return '"anytime"'
@@ -121,7 +127,9 @@ class PythonRule:
     @property
     def _needs_zeros(self) -> bool:
         """Whether it matters that actions which were not played get 0, and not the book's 1."""
-        return ("exp3s_share" in self._member or self._member.is_linear) and self._member["baseline"] != 0
+        return (
+            bool({"exp3s_share", "raw_share"} & self._member.terms.keys()) or self._member.is_linear
+        ) and self._member["baseline"] != 0
 
     def _estimator(self, *, is_mixed: bool) -> str | None:
         member = self._member
@@ -178,13 +186,15 @@ class PythonRule:
         member = self._member
         forgets = [name for name in ("discount", "share", "exp3s_share") if name in member]
         is_own = member.is_linear or "least_weight" in member or "share_power" in member or len(forgets) > 1
-        is_own |= "exp3s_share" in member and "gamma" not in member
-        is_own |= "eta_power" in member and member.rate_per_round and not member.stores_weights
+        is_own |= "raw_share" in member or ("exp3s_share" in member and "gamma" not in member)
+        is_own |= member.has_schedule and member.rate_per_round and not member.stores_weights
         if not is_own and member["discount"] <= 1:
             return None
         kept = f"r.prior * (r.Q / r.prior) ** {self._number('discount')}" if "discount" in member else "r.Q"
         moved = f"{kept} * " + ("(1 + r.eta * r.X_tilde)" if member.is_linear else "exp(r.eta * r.X_tilde)")
         moved += f" + exp(1) * {self._number('exp3s_share')} / r.M" if "exp3s_share" in member else ""
+        if "raw_share" in member:
+            moved += f" + exp(1 - r.memory.log_mean) * {self._number('raw_share')} / r.M**2"
         if "share" in member or "least_weight" in member:
             moved = f"(w := {moved}) / w.sum()"
         if "share" in member:

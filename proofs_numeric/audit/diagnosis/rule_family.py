@@ -50,6 +50,7 @@ TERMS = {
     "discount": Term(1, 0, 2),
     "share": Term(0, 0, 1, 1e-3),
     "exp3s_share": Term(0, 0, 1e3, 1e-3),
+    "raw_share": Term(0, 0, 1e3, 1e-3),  # As exp3s's, but added to weights that start at 1 and are never normalised.
     "floor": Term(0, 0, 1, 1e-6),
     "least_weight": Term(0, 0, 1, 1e-9),
     "least_divisor": Term(0, 0, 1, 1e-6),
@@ -61,7 +62,7 @@ TERMS = {
 }
 LOG_WEIGHT = Term(0, -700, 700)
 OWN_P_STEPS = 4
-SHARES = ("share", "exp3s_share", "least_weight")
+SHARES = ("share", "exp3s_share", "raw_share", "least_weight")
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class FamilyMember:
     rate_per_round: bool = False
     keeps_prior: bool = True
     is_linear: bool = False  # Weights are multiplied by 1 + x, and not by exp(x).
+    rate_follows_gamma: bool = False  # η_t is "eta" × γ_t.
     counts_disagreement: bool = False  # η's schedule runs on Σ_t Σ_i max_m E_mi, and not on t.
 
     def __getitem__(self, name: str) -> float:
@@ -98,6 +100,11 @@ class FamilyMember:
     @property
     def stores_weights(self) -> bool:
         return self.is_linear or any(name in self for name in SHARES)
+
+    @property
+    def has_schedule(self) -> bool:
+        """Whether η changes from round to round."""
+        return "eta_power" in self or (self.rate_follows_gamma and "gamma_power" in self)
 
     @property
     def forgets(self) -> bool:
@@ -129,14 +136,16 @@ def term_named(name: str) -> Term:
 class FloatReplay:
     """The P and Q that members give in the rounds of `block`, dividing by the logged propensities."""
 
-    def __init__(self, block: RoundBlock, k: int):
+    def __init__(self, block: RoundBlock, k: int, timing: Timing):
+        is_logged_after = timing.slip == "logged after"
+        block = block if is_logged_after else next(timing.with_feedback([block]))
         self.block, self.k, self.M = block, k, len(block.logged) - k
         updates, identity = block.updates, np.eye(k)[..., None]
         self._advice = None if block.advice is None else block.advice.mean(0)
         self._update_advice = identity.repeat(len(updates), -1) if updates.advice is None else updates.advice.mean(0)
         self._credited = updates.played(self._update_advice)
         self.reward, self.propensity = updates.reward.mean(0), updates.played(updates.bounds).mean(0)
-        self._seen = block.updates_before[:-1]
+        self._seen = block.updates_before[:-1] + is_logged_after
         self._disagreement = (np.full(len(block), k) if self._advice is None else self._advice.max(0).sum(0)).cumsum()
 
     def steps_by_round(self, member: FamilyMember) -> int:
@@ -151,6 +160,7 @@ class FloatReplay:
             start[:, [int(name.split()[1])]] = values.get(name, member[name])
         t, drawn = self.block.t, self.block.updates.t
         eta = _scheduled(values, "eta", self._disagreement if member.counts_disagreement else t) * np.ones(len(t))
+        eta = eta * _scheduled(values, "gamma", t) if member.rate_follows_gamma else eta
         eta = np.broadcast_to(eta, (len(free), len(t)))
         is_per_round = member.rate_per_round or member.stores_weights
         rates = eta[:, drawn - t[0]] if is_per_round else np.ones((1, len(drawn)))
@@ -222,10 +232,15 @@ class FloatReplay:
         shares = np.broadcast_to(_scheduled(values, "share", self.block.updates.t), (len(start), count)).T[..., None]
         target = _softmax(start * member.keeps_prior)
         lift = values["exp3s_share"] * math.e / self.M
+        raw_lift = values["raw_share"] * math.e / self.M**2 * np.ones((len(start), 1))  # As a share of their sum.
+        start = start - np.log(np.exp(start).sum(1, keepdims=True)) if "raw_share" in member else start
         is_lifted, is_shared, is_floored = (name in member for name in ("exp3s_share", "share", "least_weight"))
 
         def move(j: int, sums: Array, steps: Array) -> Array:
             weights = np.exp(discount * sums + start) * (1 + steps if member.is_linear else np.exp(steps))
+            if "raw_share" in member:
+                weights += raw_lift
+                raw_lift[:] /= weights.sum(1, keepdims=True)
             if is_lifted:
                 weights += lift * np.exp(sums + start).sum(1, keepdims=True)
             weights /= weights.sum(1, keepdims=True)

@@ -4,6 +4,9 @@ import math
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
+from itertools import product
+
+import numpy as np
 
 from proofs_numeric.audit.diagnosis.regression import Fit, Regression
 from proofs_numeric.audit.diagnosis.rule_family import TERMS, FamilyMember
@@ -13,22 +16,26 @@ GREATEST_DENOMINATOR = 1000
 PRIOR_DENOMINATORS = (10, 100)
 PRIOR_PLACES, LONG_PRIOR_PLACES = (3, 4), 17
 SAME_WEIGHT = 1e-14
+ALWAYS = ("eta", "baseline")
 SHRINKINGS = (2, 0.2, 0.02, 0)  # Of a term's radius. The last takes the fitted value as it is.
 
 
 def with_short_numbers(regression: Regression, fit: Fit) -> FamilyMember:
     """Settle the terms of an exact fit one by one, and fit the rest again each time. A start may stay unsettled."""
-    for name in (name for name in TERMS if name in fit.member.free):
+    short: dict[str, float | Fraction] = {}
+    as_stored = np.dtype(regression.rounding.dtype).type  # The code has a short number as the nearest of these.
+    for name in [name for name in TERMS if name in fit.member.free]:
         if name == "eta":
             fit = _with_short_prior(regression, fit)
-        member, radius = fit.member, regression.radii(fit.member)[name]
-        for value in dict.fromkeys(_candidates(member, name, radius, regression.k, regression.M)):
-            fit = regression.fitted(member.with_terms({name: value}))
-            if fit.is_exact:
+        member = fit.member
+        radius = max(regression.radii(member)[name], regression.rounding.unit * abs(member[name]))
+        values = dict.fromkeys(_candidates(member.with_terms(short), name, radius, regression.k, regression.M))
+        for value, stored in dict.fromkeys((x, float(kind(x))) for x, kind in product(values, (float, as_stored))):
+            short[name] = value
+            if (fit := regression.fitted(member.with_terms({name: Fraction(stored)}))).is_exact:
                 break
-    return fit.member.without(
-        *(name for name in TERMS if name not in ("eta", "baseline") and fit.member[name] == TERMS[name].neutral)
-    )
+    member = fit.member.with_terms(short)
+    return member.without(*(name for name in TERMS if name not in ALWAYS and member[name] == TERMS[name].neutral))
 
 
 def written_length(member: FamilyMember) -> int:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 from typing import get_args
 
 import numpy as np
 
 from proofs_numeric.audit.diagnosis.regression import Fit, Regression
 from proofs_numeric.audit.diagnosis.rule_family import TERMS, Divisor, FamilyMember
-from proofs_numeric.audit.logs.timing import Staleness, Timing
+from proofs_numeric.audit.logs.timing import DROPPING, STALE, Timing
 
 FIRST_ETA, FIRST_GAMMA, FIRST_SHARE = 0.02, 0.1, 1e-3
 TRIAL_STEPS = 5  # A change gets so many steps to show its promise,
@@ -35,6 +36,19 @@ def simplest_members(regression: Regression, still: FamilyMember, timing: Timing
     base = base if "gamma" in base else base.with_terms({"gamma": FIRST_GAMMA})
     members = [base.with_terms({"baseline": Fraction(baseline)}) for baseline in (1, 0)]
     return sorted((regression.fitted(member, TRIAL_STEPS) for member in members), key=_rank)
+
+
+def unusual_members(regression: Regression, timing: Timing) -> list[Fit]:
+    """Those that no single change to a simple one comes near to. The best comes first."""
+    members = []
+    for baseline in (1, 0):
+        base = FamilyMember({"eta": FIRST_ETA, "gamma": FIRST_GAMMA, "baseline": Fraction(baseline)}, timing)
+        if timing == Timing():
+            members.append(replace(base, timing=Timing(slip="logged after"), divisor="recomputed"))
+        for gamma, per_round in product(FIRST_FALLING_GAMMAS, (False, True)):
+            tied = base.with_terms({"eta": 1 / regression.k, "gamma": gamma, "gamma_power": HALF})
+            members.append(replace(tied, rate_follows_gamma=True, rate_per_round=per_round))
+    return sorted((regression.fitted(member, 2 * TRIAL_STEPS) for member in members), key=_rank)
 
 
 def grown(regression: Regression, fit: Fit, timings: Sequence[Timing] = ()) -> Fit:
@@ -119,11 +133,18 @@ def _simplifications(member: FamilyMember) -> Iterator[FamilyMember]:
     if member.starts:
         yield member.without(*member.starts)
     plain = FamilyMember()
-    for choice in ("divisor", "rate_per_round", "keeps_prior", "is_linear", "counts_disagreement"):
+    for choice in (
+        "divisor",
+        "rate_per_round",
+        "keeps_prior",
+        "is_linear",
+        "counts_disagreement",
+        "rate_follows_gamma",
+    ):
         if getattr(member, choice) != getattr(plain, choice):
             yield replace(member, **{choice: getattr(plain, choice)})
-    if member.timing.stale:
-        yield replace(member, timing=replace(member.timing, stale=None))
+    if member.timing.slip:
+        yield replace(member, timing=replace(member.timing, slip=None))
 
 
 def _changes(regression: Regression, member: FamilyMember, timings: Sequence[Timing]) -> Iterator[FamilyMember]:
@@ -143,18 +164,22 @@ def _changes(regression: Regression, member: FamilyMember, timings: Sequence[Tim
     yield from _floors(regression, member)
     if regression.block.has_all_of(regression.k):
         is_late = member.timing.is_late or not np.isnan(regression.block.applied).all()
-        for stale in (None, *get_args(Staleness)):
-            if stale != member.timing.stale and (is_late or stale in (None, "previous P")):
-                yield replace(member, timing=replace(member.timing, stale=stale), divisor="propensity")
+        for slip in STALE:
+            if slip != member.timing.slip and (is_late or slip == "previous P"):
+                yield replace(member, timing=replace(member.timing, slip=slip), divisor="propensity")
+    if member.timing.batch > 1:
+        yield from (replace(member, timing=replace(member.timing, slip=slip)) for slip in DROPPING)
     for divisor in get_args(Divisor):
         is_plain = (divisor == "vote" and "gamma" not in member) or (
             divisor == "recomputed" and not member.timing.is_late
         )
         if divisor != member.divisor and not is_plain:
-            yield replace(member, divisor=divisor, timing=replace(member.timing, stale=None))
+            yield replace(member, divisor=divisor, timing=replace(member.timing, slip=None))
     if member.divisor != "none":
         unweighted = member.without(*DIVISOR_TERMS).with_terms({"eta": abs(member["eta"]), "baseline": Fraction(0)})
         yield replace(unweighted, divisor="none")
+    if FORGETTING.keys() & member.terms.keys():
+        yield member.without(*FORGETTING, "share_power").with_terms({"raw_share": FIRST_SHARE})
     yield replace(member, is_linear=not member.is_linear)
     yield from look_alikes(member)
     for timing in (each for each in timings if each != member.timing):
@@ -171,7 +196,9 @@ def _schedules(regression: Regression, member: FamilyMember) -> Iterator[FamilyM
     falling: dict[str, dict[str, float | Fraction]]
     falling = {name: {f"{name}_power": HALF, name: 2 * member[name]} for name in ("eta", "gamma", "padding", "share")}
     falling = {name: terms for name, terms in falling.items() if name in member and f"{name}_power" not in member}
-    if "eta" in falling:
+    if member.rate_follows_gamma:
+        yield replace(member, rate_per_round=not member.rate_per_round)
+    elif "eta" in falling:
         together = [{}, *(falling[name] for name in ("gamma", "padding") if name in falling)]
         for terms in together:
             for per_round in (False, True)[: 2 - member.stores_weights]:

@@ -9,9 +9,12 @@ import numpy as np
 from exp4_exact.errors import InputError
 from proofs_numeric.audit.logs.round_block import Array, RoundBlock
 
-# What faulty code reads in place of what it had at the draw: the P of the round in which it applies the
-# reward, that round's advice as well, or the P of the round before the draw.
-Staleness = Literal["newest P", "newest P and advice", "previous P"]
+# The usual mistakes in matching a reward with its decision. No algorithm can state them.
+Slip = Literal["newest P", "newest P and advice", "previous P", "last of each action", "last only", "logged after"]
+# The update reads the P of the round in which it is made, perhaps that round's advice too, or the P before its draw's.
+STALE: tuple[Slip, ...] = ("newest P", "newest P and advice", "previous P")
+# Of the rewards that arrive together, only these count.
+DROPPING: tuple[Slip, ...] = ("last of each action", "last only")
 
 LONGEST_WAIT = 10**6
 
@@ -25,7 +28,7 @@ class Timing:
 
     delay: int = 0
     batch: int = 1
-    stale: Staleness | None = None
+    slip: Slip | None = None
 
     def __post_init__(self) -> None:
         for name, value, least in (("delay", self.delay, 0), ("batch", self.batch, 1)):
@@ -42,7 +45,12 @@ class Timing:
 
     def __str__(self) -> str:
         late = f"{self.delay} round{'s' * (self.delay > 1)} late" * (self.delay > 0)
-        return ", ".join(filter(None, [late, f"in batches of {self.batch}" * (self.batch > 1)])) or "at once"
+        when = ", ".join(filter(None, [late, f"in batches of {self.batch}" * (self.batch > 1)])) or "at once"
+        return when + {
+            "last of each action": ", but only the last of each action's",
+            "last only": ", but only the last of each batch",
+            "logged after": ", and before the round's probabilities are logged",
+        }.get(self.slip or "", "")
 
     def due(self, t: Array | int) -> Array:
         """The round after whose draw round t's reward is applied."""
@@ -57,15 +65,32 @@ class Timing:
                 yield block
                 continue
             drawn = replace(block, applied=np.where(np.isnan(block.applied), self.due(block.t), block.applied))
-            if self.stale == "previous P":
-                before, previous = ((previous or block[:1]) + block)[:-1], block[-1:]
+            if self.slip in ("previous P", "logged after"):
+                before, previous = ((previous or _blank(block, self.slip)) + block)[:-1], block[-1:]
                 drawn = replace(drawn, logged=before.logged, slack=before.slack)
+                if self.slip == "logged after":  # Each record then shows the weights that the next round starts with.
+                    block = replace(before, t=block.t, forced=np.ones(len(block), bool))
             waiting = drawn if waiting is None else waiting + drawn
             order = np.argsort(waiting.applied, kind="stable")
             arrived, ever = np.searchsorted(waiting.applied[order], [block.t[-1] + 1, np.inf])
             feedback, waiting = waiting.take(order[:arrived]), waiting.take(order[arrived:ever])
+            if self.slip in DROPPING:
+                feedback = feedback.take(_last_of_each(feedback.applied, feedback.action * (self.slip != "last only")))
             block = replace(block, feedback=feedback)
-            yield block if self.stale in (None, "previous P") else with_newest(block, self.stale != "newest P")
+            is_newest = self.slip in ("newest P", "newest P and advice")
+            yield with_newest(block, self.slip != "newest P") if is_newest else block
+
+
+def _blank(block: RoundBlock, slip: Slip) -> RoundBlock:
+    """A stand-in for the round before the first. If P is logged late, it allows any probabilities."""
+    first = block[:1]
+    return first if slip == "previous P" else replace(first, slack=np.maximum(first.slack, 1))
+
+
+def _last_of_each(*keys: Array) -> Array:
+    """The places of the last entries that have each combination of the keys."""
+    from_the_end = np.unique(np.stack(keys)[:, ::-1], axis=1, return_index=True)[1]
+    return np.sort(len(keys[0]) - 1 - from_the_end)
 
 
 def with_newest(block: RoundBlock, and_advice: bool) -> RoundBlock:

@@ -141,7 +141,7 @@ class RoundFormulas:
             Q = Vector(unknown("Q", m, sign=signs.POSITIVE) for m in range(self.rule.M))
             after = self._next_state(self._round(Q, known_P=True), action)
             if after.weights is None:
-                kept = self._deficits * (1 if self.rule.discount is None else self.rule.discount)
+                kept = (1 if self.rule.discount is None else self.rule.discount) * self._deficits
                 steps = [_added(node.node, old.node) for node, old in zip(after.losses, kept, strict=True)]
                 forbidden = STATE_NAMES if self.is_late else STATE_NAMES - {"Q"}
             else:
