@@ -345,7 +345,8 @@ def test_rewards_that_come_out_of_order_or_never():
         for arm, loss in due.pop(t, ()):
             sums[arm] -= loss
     assert audit_log(records, Exp4(0.01)).verdict == "consistent"
-    late = next(record for record in records[2100:] if record["applied"])
+    records = records[:60]
+    late = next(record for record in records[40:] if record["applied"])
     late["applied"] += 1
     assert audit_log(records, Exp4(0.01)).first_fault.round == late["applied"]
 

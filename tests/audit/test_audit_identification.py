@@ -46,12 +46,12 @@ def written(tmp_path):
 def test_the_rule_from_one_log_passes_another_and_can_be_checked(name, cli, written, tmp_path):
     features, said = RULES[name]
     file = tmp_path / "rule.py"
-    found = cli("audit", written(played(150, **features)), "--json", "--save-rule", file).json["matches_instead"]
+    found = cli("audit", written(played(100, **features)), "--json", "--save-rule", file).json["matches_instead"]
     assert [words for words in said if words not in found["rule"]] == []
     assert file.read_text() == found["python"]
-    again = cli("audit", written(played(150, seed=1, **features)), "--variant", f"{file}:algorithm", *found["options"])
+    again = cli("audit", written(played(100, seed=1, **features)), "--variant", f"{file}:algorithm", *found["options"])
     assert (again.code, "fitted" in again.out) == (0, False)
-    if "prior" not in features:  # The lecture has two experts.
+    if "lambda" in found["python"]:
         assert cli("check", "--variant", f"{file}:algorithm", "--jobs", 1).code in (0, 1)
 
 

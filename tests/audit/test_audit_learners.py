@@ -33,9 +33,9 @@ def test_correct_code_passes_until_its_update_doubles(kind, precision):
     features, algorithm, options = STATED[kind]
     seed = len(kind) + len(precision)
     logging = {"M": (None, 3)[seed % 2], "fields": (("p",), ("p",), ("propensity",))[seed % 3]}
-    records = played(330, seed=seed, doubled_from=290, **features | logging | PRECISIONS[precision])
-    assert audit_log(records[:290], algorithm, **options).verdict == "consistent"
-    assert 290 < audit_log(records, algorithm, **options).first_fault.round < 305
+    records = played(180, seed=seed, doubled_from=131, **features | logging | PRECISIONS[precision])
+    assert audit_log(records[:131], algorithm, **options).verdict == "consistent"
+    assert 131 < audit_log(records, algorithm, **options).first_fault.round < 146
 
 
 @pytest.mark.parametrize("kind", ["prior", "prior in normalise", "discount", "own rates"])

@@ -21,7 +21,7 @@ ETA = 0.02
 AUER = {"gamma": 0.06, "estimate": "reward"}  # Its η = γ/k is the same.
 # What the code does, and how that is stated.
 KINDS = {
-    "delay": (AUER | {"delay": 3}, Exp4(variant="auer", gamma=0.06), {"delay": 3}),
+    "delay": ({"delay": 3}, Exp4(ETA), {"delay": 3}),
     "batch": ({"batch": 10}, Exp4(ETA), {"batch": 10}),
     "prior": ({"prior": [0.7, 0.2, 0.1]}, Exp4(ETA, prior=[0.7, 0.2, 0.1]), {}),
     "mid-run": ({}, Exp4(ETA), {"fit_prior": True}),

@@ -49,7 +49,7 @@ class CandidateModels:
     def best(self, stated: StatedAlgorithm, guess: FamilyMember | None = None) -> LogReplay:
         """The first model that matches, or else the one that matches longest. `guess` has likely first weights."""
         tried = []
-        for model in self._models(replace(stated, n=self._horizon(stated)), guess):
+        for model in self._models(stated, guess):
             replay = LogReplay(model, self._log.blocks())
             if replay.reach == np.inf:
                 return replay
@@ -66,10 +66,10 @@ class CandidateModels:
         return best
 
     def _models(self, stated: StatedAlgorithm, guess: FamilyMember | None) -> Iterator[Model]:
-        log, lenient = self._log, []
+        log, lenient, meanings = self._log, [], self._meanings(stated)
         for rounding, first_action in product(self.roundings, log.possible_first_actions):
             log.first_action = first_action
-            for model in models(stated, log, rounding):
+            for model in (replace(meaning, rounding=rounding) for meaning in meanings):
                 if stated.fit_prior and not shows_start(model, log.head()):
                     model = self._with_start(model, guess or self._guessed_start(model))
                 found, explains = self._fitted(model)
@@ -81,14 +81,16 @@ class CandidateModels:
         for model, log.first_action in lenient:
             yield model
 
-    def _horizon(self, stated: StatedAlgorithm) -> int | None:
+    def _meanings(self, stated: StatedAlgorithm) -> list[Model]:
         """Counting the rounds takes a pass over the log, so it is done only for a formula that uses n."""
         try:
-            formulas = next(models(stated, self._log, self.roundings[0])).formulas
-            _ = formulas.distribution
+            found = list(models(stated, self._log, self.roundings[0]))
+            found[0].formulas.trace()
         except InputError:
-            return stated.n or self._log.rounds
-        return stated.n
+            if stated.n:
+                raise
+            return self._meanings(replace(stated, n=self._log.rounds))
+        return found
 
     def _guessed_start(self, model: Model) -> FamilyMember:
         """The regression finds its way from afar better than the fit does, and need only come near."""

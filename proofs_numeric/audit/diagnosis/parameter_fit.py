@@ -54,6 +54,8 @@ def fitted(model: Model, block: RoundBlock, start: StateBounds | None = None, *,
                 break
         else:
             bad = rounds
+            if is_pinned and GROWTH * good >= max(enough, GROWTH * all_of):  # More rounds would add little.
+                break
     return best, bad > len(block)
 
 

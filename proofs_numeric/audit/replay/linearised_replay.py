@@ -135,7 +135,7 @@ class LinearisedReplay(ReplayedRounds):
 
     def _centres(self, start: Array) -> tuple[Array, Array]:
         """A run in floats, and what each update gave before its deficits were shifted to start at 0."""
-        M, is_shifted = self.model.rule.M, self.model.formulas.ignores_shift and self.model.rule.stores_weights
+        M, is_shifted = self.model.rule.M, self.model.formulas.ignores_shift
         updates = sorted(
             (index, state_map.in_floats, row)
             for state_map, which, bounds in self._groups
@@ -155,7 +155,7 @@ class LinearisedReplay(ReplayedRounds):
         for state_map, which, coefficients in self._groups:
             bounds[..., which] = state_map.jacobian(tube[..., which], coefficients)
         lo, hi = np.clip(bounds, -LOST, LOST)
-        if not (self.model.formulas.ignores_shift and self.model.rule.stores_weights and count):
+        if not (self.model.formulas.ignores_shift and count):
             return (lo + hi) / 2, (hi - lo) / 2
         # A shift of all the deficits shifts all the next ones alike, so each row has one and the same sum. That
         # gives the diagonal from the rest of its row, which is small and well bounded.

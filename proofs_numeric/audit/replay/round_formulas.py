@@ -60,6 +60,7 @@ class RoundFormulas:
             [*others[:M], *exp(-self._deficits), *others[M:]] if rule.stores_weights else [*self._deficits, *others]
         )
         self._state = first.with_numbers(ordered)
+        self._Q = Vector(unknown("Q", m, sign=signs.POSITIVE) for m in range(M))
         self._steps: dict[int, BoundsFormula | None] = {}
         self._updates: dict[int, tuple[BoundsFormula, StateMap]] = {}
         self._rule = rule.traced
@@ -70,6 +71,12 @@ class RoundFormulas:
             self._rule = replace(self._rule, rate=lambda _: ETA)
         if rule.gamma and not self._gamma:
             self._rule = replace(self._rule, gamma=lambda _: unknown("scheduled gamma"))
+
+    def trace(self) -> None:
+        """Trace every part now, so that any mistake in one is raised here."""
+        if not self.is_additive:
+            self.update(0)
+        _ = self.distribution
 
     def with_parts(self, rule: Rule | None = None, divisor: Callable[[Number], Number] = lambda p: p) -> RoundFormulas:
         return RoundFormulas(rule or self.rule, self.shape, self.is_late, divisor)
@@ -95,16 +102,18 @@ class RoundFormulas:
     @cached_property
     def is_additive(self) -> bool:
         rule = self.rule
-        if rule.memory or self.has_own_rate or not rule.ignores_scale or self._reads_losses:
+        if rule.memory or self.has_own_rate or not rule.ignores_scale:
+            return False
+        if names_in(*(entry.node for entry in self._round(self._Q).P)) & {"deficit", "other"}:
             return False
         if rule.stores_weights and (self.log_prior is None or self.log_prior.any()):
             return False
         return all(self.step(action) for action in self._actions_unlike)
 
-    @cached_property
+    @property
     def ignores_shift(self) -> bool:
-        """Whether adding one number to all the deficits changes nothing."""
-        return self.rule.ignores_scale and (self.rule.stores_weights or not self._reads_losses)
+        """Whether it stores weights whose scale changes nothing, so that one number may be added to all deficits."""
+        return self.rule.stores_weights and self.rule.ignores_scale
 
     @property
     def shows_votes(self) -> bool:
@@ -138,8 +147,7 @@ class RoundFormulas:
     def step(self, action: int) -> BoundsFormula | None:
         """What an update adds to each discounted deficit, in terms of the round's Q and P. None if it does not add."""
         if action not in self._steps:
-            Q = Vector(unknown("Q", m, sign=signs.POSITIVE) for m in range(self.rule.M))
-            after = self._next_state(self._round(Q, known_P=True), action)
+            Q, after = self._Q, self._next_state(self._known_round, action)
             if after.weights is None:
                 kept = (1 if self.rule.discount is None else self.rule.discount) * self._deficits
                 steps = [_added(node.node, old.node) for node, old in zip(after.losses, kept, strict=True)]
@@ -185,13 +193,16 @@ class RoundFormulas:
     def _reads_losses(self) -> bool:
         """Whether a part reads the cumulative losses themselves, and not only the weights."""
         losses = Vector(unknown("losses", m, sign=signs.REAL) for m in range(self.rule.M))
-        Q = Vector(unknown("Q", m) for m in range(self.rule.M))
-        r = self._rule.distribution(replace(self._state, losses=losses), self._advice, T, Q=Q)
+        r = self._rule.distribution(replace(self._state, losses=losses), self._advice, T, Q=self._Q)
         read = [*r.P]
         for action in self._actions_unlike:
             step = self._rule.update(r, action, unknown("reward"))
             read += [*step.L_tilde, *self._rule.next_state(step).numbers()[self.rule.M :]]
         return "losses" in names_in(*(entry.node for entry in read))
+
+    @cached_property
+    def _known_round(self) -> Round:
+        return self._round(self._Q, known_P=True)
 
     @cached_property
     def _before(self) -> Round:
