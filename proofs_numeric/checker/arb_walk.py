@@ -19,7 +19,7 @@ from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.checker.merging import TreeShape
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.packing import packed, unpacked
-from proofs_numeric.checker.transition import CompiledLevel, Transition
+from proofs_numeric.checker.transition import CompiledLevel, Transition, WalkState
 
 WORTH_WORKERS = 2**19  # Paths. Fewer are walked in less time than processes take to start.
 MOST_BALLS = 2**19  # In the histories of one task, at about 150 bytes each.
@@ -57,7 +57,14 @@ class _Levels:
                 children[:, branch, column] = values
         return children.reshape(-1, histories.shape[1])
 
-    def merged(self, t: int, histories: Histories, targets: Sequence[int]) -> Histories:
+    def after_head(self, start: Sequence[Real], head: Sequence[Sequence[int]]) -> Histories:
+        with self.arb.working():
+            histories = _histories([start])
+            for t, targets in enumerate(head, 1):
+                histories = self._merged(t, self.after(t, histories), targets)
+        return histories
+
+    def _merged(self, t: int, histories: Histories, targets: Sequence[int]) -> Histories:
         """The first history to reach each state stands for all that do, and takes their probability."""
         state = self._stages[t - 1].level.state
         column = state.filled(iter(range(histories.shape[1]))).probability
@@ -71,8 +78,7 @@ def enclose_in_arb(
     transition: Transition, shape: TreeShape, digits: int, exact: Exact, options: Options
 ) -> list[Real] | None:
     """The expectations to `digits`, at the precision of `exact`; or None."""
-    levels = [transition.without_shift(t) for t in range(1, transition.depth + 1)]
-    packed_levels = packed((levels, len(transition.expectations), exact.bits), levels)
+    packed_levels = _packed_levels(transition, transition.depth, exact)
     above, start, sizes = _Levels(packed_levels), transition.start(exact).flat(), []
     task_leaves = min(options.limits.arb_task_leaves, MOST_BALLS // len(start))
     last_merge = max((t for t, targets in enumerate(shape.head, 1) if len(set(targets)) < len(targets)), default=0)
@@ -92,11 +98,8 @@ def enclose_in_arb(
             sizes.append(len(states) * leaves)
             yield ArbSubtrees(packed_levels, t, states)
 
-    with above.arb.working():
-        histories = _histories([start])
-        for t, targets in enumerate(shape.head[:last_merge], 1):
-            options.progress(task, 0)
-            histories = above.merged(t, above.after(t, histories), targets)
+    options.progress(task, 0)
+    histories = above.after_head(start, shape.head[:last_merge])
     totals, done = [exact.constant(each.offset) for each in transition.expectations], 0
     with options.workers.results(_sums_below, tasks(histories), is_large=shape.leaves > WORTH_WORKERS) as results:
         for index, sums in enumerate(results):
@@ -107,6 +110,21 @@ def enclose_in_arb(
     with above.arb.working():
         totals = list(map(exact.add, totals, above.sums()))
     return totals if all(is_tight(value, digits) for value in totals) else None
+
+
+def sharp_start(
+    transition: Transition, head: Sequence[Sequence[int]], exact: Exact
+) -> tuple[list[Real], list[WalkState[Real]]]:
+    """What the first rounds add to each expectation, and the merged states that they lead to."""
+    levels, start = _Levels(_packed_levels(transition, len(head), exact)), transition.start(exact)
+    histories = levels.after_head(start.flat(), head)
+    with levels.arb.working():
+        return levels.sums(), [start.filled(map(enclosure_of, history)) for history in histories]
+
+
+def _packed_levels(transition: Transition, depth: int, exact: Exact) -> bytes:
+    levels = [transition.without_shift(t) for t in range(1, depth + 1)]
+    return packed((levels, len(transition.expectations), exact.bits), levels)
 
 
 def _histories(states: Sequence[Sequence[Real]]) -> Histories:

@@ -10,7 +10,7 @@ from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.formula.shapes import as_numbers, nodes_of
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.checker.driver import Driver
-from proofs_numeric.checker.options import DIGITS, Options
+from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.prover_facts import ProverFacts
 from proofs_numeric.checker.report import Result
 from proofs_numeric.checker.requirements import AT_LEAST_ZERO
@@ -86,9 +86,10 @@ def attempts(instance: TracedInstance) -> Iterator[tuple[Totals, Options]]:
     """A tiny instance goes straight to algebra, which costs it little and gives it exact fractions."""
     rounds, options = instance.rounds, instance.options
     entries, paths = rounds.n * rounds.rule.k * rounds.rule.M, prod(len(history.steps) for history in rounds)
-    may_use_floats = options.arithmetic == "batch" and options.digits <= DIGITS
+    may_use_floats = options.arithmetic == "batch"
     if may_use_floats and not instance.is_tiny and paths <= min(PATHS_WORTH_AN_ENTRY * entries, options.most_paths):
-        yield Totals(rounds.as_written()), replace(options, limits=replace(options.limits, after_floats=0))
+        without_search = replace(options.limits, after_floats=0, on_request=0)
+        yield Totals(rounds.as_written()), replace(options, limits=without_search)
     yield Totals(rounds), options
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
-from itertools import islice
+from itertools import islice, takewhile
 
 from exp4_exact.arithmetic.enclosure import UNKNOWN, Real
 from exp4_exact.arithmetic.exact import Exact
@@ -33,8 +33,8 @@ def enclose_exactly(
 ) -> list[Real]:
     """To `digits` if the effort allows, and truly in any case.
 
-    Unless the options ask for exact arithmetic alone, Arb is tried first, and a tree that grows too wide here
-    is finished in floats. Rounding errors grow from round to round, so an exact start leaves them much less room.
+    Unless the options ask for exact arithmetic alone, Arb is tried first, and a tree that is too wide for
+    either is finished in floats. Their errors grow from round to round, so a sharp start leaves them much less room.
     """
     transition, histories = Transition(rounds, {}, expectations), effort.histories
     if options.arithmetic == "batch" and (found := _in_arb(transition, digits, options)):
@@ -51,16 +51,32 @@ def enclose_exactly(
 def _in_arb(transition: Transition, digits: int, options: Options) -> list[Real] | None:
     """None on towers, on a tree that is tiny or too large, and where fractions would give the very value."""
     limits = options.limits
-    most_leaves = limits.arb_leaves_on_request if options.digits > FLOAT_DIGITS else limits.arb_leaves
-    shape = shape_of(transition, min(most_leaves, options.most_paths), limits) if transition.depth else None
+    shape = shape_of(transition, options.most_paths, limits) if transition.depth else None
     if not shape or shape.leaves < limits.worth_arb:
         return None
     if all(_is_rational(transition[t]) for t in range(1, transition.depth + 1)):
         return None
-    from proofs_numeric.checker.arb_walk import enclose_in_arb
+    from proofs_numeric.checker.arb_walk import enclose_in_arb, sharp_start
 
-    attempts = (enclose_in_arb(transition, shape, digits, exact, options) for exact in ladder(digits)[:RUNGS_IN_ARB])
-    return next(filter(None, attempts), None)
+    precisions = ladder(digits)[:RUNGS_IN_ARB]
+    if shape.leaves <= (limits.arb_leaves_on_request if options.digits > FLOAT_DIGITS else limits.arb_leaves):
+        return next(
+            filter(None, (enclose_in_arb(transition, shape, digits, each, options) for each in precisions)), None
+        )
+    head, exact = list(takewhile(lambda targets: max(targets) < 2 * limits.in_one_round, shape.head)), precisions[0]
+    sums, states = sharp_start(transition, head, exact)
+    is_sharp = all(is_tight(value, digits + SPARE_DIGITS) for state in states for value in [*sums, *state.flat()])
+    if not is_sharp or any(exact.at_most(state.probability, Fraction(1, 10**digits)) for state in states):
+        return None  # Where histories are negligible, cutting them does better.
+    totals = [exact.add(exact.constant(each.offset), x) for each, x in zip(transition.expectations, sums, strict=True)]
+    return _finished_in_floats(transition, len(head) + 1, states, totals, exact, options)
+
+
+def _finished_in_floats(
+    transition: Transition, t: int, states: list[WalkState[Real]], totals: list[Real], exact: Exact, options: Options
+) -> list[Real]:
+    rest = walk_below(transition, block_of(t, states), options).means
+    return [exact.add(total, rest.get(index, Fraction(0))) for index, total in enumerate(totals)]
 
 
 def _is_rational(level: Level) -> bool:
@@ -97,8 +113,7 @@ def _walk(
             used, most = effort.histories, options.most_paths
             is_walkable = len(following) * transition.leaves_below(t + 1, most) <= most
             if options.arithmetic == "batch" and is_walkable and not waiting:
-                rest = walk_below(transition, block_of(t + 1, list(following.values())), options).means
-                return [exact.add(total, rest.get(index, Fraction(0))) for index, total in enumerate(totals)], used
+                return _finished_in_floats(transition, t + 1, list(following.values()), totals, exact, options), used
         entries = iter(following.items())
         while part := dict(islice(entries, options.limits.at_once)):
             waiting.append((t + 1, part))

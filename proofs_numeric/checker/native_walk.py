@@ -26,7 +26,7 @@ from proofs_numeric.checker.walk_summary import Block, lower_bound
 MOST_LEAVES_SIFTED = 1024  # Below one history. Each visit adds a rounding, and NumPy may have to walk them all again.
 MOST_OPERATIONS = 8000  # In one round. Compiling more takes too long.
 LEAST_GAIN = 8  # Starting LLVM pays once the last round has so many times the histories that are worth compiling.
-TOWER_COST = 8  # A sieve for towers costs more to compile and saves less, so it needs so many times more.
+TOWER_COST = 2  # A sieve for towers costs more to compile and saves less, so it needs so many times more.
 
 
 class NativePlan(NamedTuple):

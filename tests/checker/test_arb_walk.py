@@ -13,7 +13,7 @@ from exp4_exact import Exp4, Instance
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric import check, enclose
-from proofs_numeric.checker import arb_walk
+from proofs_numeric.checker import arb_walk, exact_expectations
 from proofs_numeric.checker.limits import Limits
 from proofs_numeric.second_opinion.evaluation import can_be
 
@@ -82,3 +82,13 @@ def test_the_values_do_not_depend_on_the_split():
 
     with ThreadPoolExecutor(3) as threads:
         assert ends(jobs=1) == ends(jobs=2) == ends(executor=threads)
+
+
+@pytest.mark.parametrize("instance", [dense(6, 2, 3), MERGING], ids=["dense", "merging"])
+def test_a_start_in_arb_and_a_finish_in_floats_count_each_history_once(instance, monkeypatch):
+    exact = enclose(quantities, instance, digits=30, limits=NEVER)
+    monkeypatch.setattr(exact_expectations, "_walk", None)
+    ours = enclose(quantities, instance, digits=30, limits=Limits(worth_arb=0, arb_leaves_on_request=1, in_one_round=4))
+    for own, other in zip(ours, exact, strict=True):
+        assert own.lo <= other.lo <= other.hi <= own.hi
+        assert is_tight(own, 11)
