@@ -17,6 +17,7 @@ from exp4_exact.arithmetic.graph import GRAPH, all_substituted, variable
 from exp4_exact.arithmetic.node import Node
 from exp4_exact.arithmetic.program import Program
 from exp4_exact.errors import FormulaError, InputError
+from exp4_exact.formula.distributions import StochasticMatrix
 from exp4_exact.formula.number import Number, Placeholder
 from exp4_exact.formula.shapes import nodes_of, vector_of
 from exp4_exact.formula.vector import Matrix, Vector
@@ -81,7 +82,7 @@ class ExactRounds:
         return self.rule.first_state.with_numbers(Number(self.exact, value) for value in state)
 
     def _matrix(self, advice: Advice) -> Matrix:
-        return Matrix([Number(self.exact, entry) for entry in row] for row in advice)
+        return StochasticMatrix([Number(self.exact, entry) for entry in row] for row in advice)
 
     def _values(self, numbers: Iterable[Number]) -> Reals:
         return tuple([each.value_in(self.exact) for each in numbers])
@@ -96,6 +97,16 @@ class _AnyValue(Placeholder):
         raise FormulaError("the value differs from round to round")
 
 
+class _AnyAdvice(StochasticMatrix):
+    def __matmul__(self, other: Vector) -> Vector:
+        """The product asks which entries are constant. That is no question about a round, so plain variables answer."""
+        plain = [
+            node if node.is_constant else variable(("entry", i), node.sign) for i, node in enumerate(nodes_of(other))
+        ]
+        product = nodes_of(super().__matmul__(vector_of(plain)))
+        return vector_of(all_substituted(product, dict(zip(plain, nodes_of(other), strict=True))))
+
+
 class _TracedRound:
     """One program up to the draw, and one for the rest of the round under each action."""
 
@@ -104,7 +115,7 @@ class _TracedRound:
         numbers, entries = _unknowns("state", len(rule.first_state.numbers())), _unknowns("advice", M * k)
         Q, P, (t, X) = _unknowns("Q", M), _unknowns("P", k), _unknowns("t and X", 2)
         state, time = rule.first_state.with_numbers(vector_of(numbers)), Number(GRAPH, t)
-        advice = Matrix(vector_of(entries[m * k : (m + 1) * k]) for m in range(M))
+        advice = _AnyAdvice(vector_of(entries[m * k : (m + 1) * k]) for m in range(M))
         r = rule.distribution(state, advice, time, Q=vector_of(Q))
         weights = nodes_of(rule.weights(state, time, advice))
         chances = all_substituted(nodes_of(r.P), dict(zip(Q, weights, strict=True)))

@@ -28,8 +28,8 @@ HAIRS = [Fraction(0), *(Fraction(1, 10**digits) for digits in (1, 10, 17, 30, 10
 # Limits so low that a tiny tree is walked depth first, overflows its suspects, and is cut or finished in floats.
 LOW_LIMITS = [{"block": 2}, {"merged_in_one_round": 2, "task_leaves": 4}, {"suspects": 1}, {"at_once": 2}]
 NATIVE = {"worth_compiling": 0, "merged_in_one_round": 9}  # All rounds after the first few are compiled.
-IN_ARB = {"worth_arb": 0, "arb_task_leaves": 4, "arb_leaves": 8}
-LOW_EFFORT = {"after_floats": 4, "in_one_round": 1, "for_counting": 2}
+IN_ARB = {"worth_arb": 0, "arb_task_leaves": 4}
+LOW_EFFORT = {"arb_leaves": 2, "after_floats": 4, "in_one_round": 1, "for_counting": 2}
 
 
 def lemmas_trial(seed):
