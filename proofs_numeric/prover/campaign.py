@@ -75,14 +75,15 @@ class Campaign:
         seeker, budget = self.seeker, self.budget
         budget.spent, budget.limit = 0, work * GOALS_A_BUDGET
         seeker.context.clues.squares.clear()
-        self._context = seeker.assumed if is_alone else seeker.context
+        seeker.context.answers.clear()  # An earlier failure may have been for want of budget.
+        self._context = (seeker.assumed if is_alone else seeker.context).supposing([])
         try:
             with np.errstate(all="ignore"), allowance(MOST_WORK + KERNEL_WORK_A_COLUMN * budget.limit):
                 *earlier, last = seeker.goals(proposition)
                 facts = [self._fact(*each, work, True) for each in earlier if each[1].form.terms]
                 facts.append(self._fact(*last, work, False))
                 self._learn(facts[-1])
-        except (Rejected, OverflowError, RecursionError) as error:
+        except (Rejected, ArithmeticError, RecursionError) as error:
             raise Stuck(None, str(error)) from None
         return facts
 

@@ -35,7 +35,7 @@ def algorithm_covered(coverage: Coverage, words: set[str]) -> str:
             parts.append(
                 f"{symbol} = {value}" if isinstance(value, Fraction) else f"{value if is_named else 'your'} {symbol}"
             )
-    if algorithm.parameters.eta is None and variant.rate_follows_gamma:
+    if algorithm.parameters.eta is None and "eta" not in coverage.open:
         parts.append("η tied to γ")
     prior = f"prior ({', '.join(map(str, coverage.prior))})" if coverage.prior else "any prior" * coverage.is_any_prior
     return ", ".join(filter(None, [*parts, prior]))

@@ -15,6 +15,7 @@ from proofs_numeric.prover.front.propositions import Part, parts_of
 from proofs_numeric.prover.front.refusals import Inexpressible, MemoryFound
 
 Settled = Literal["tie", "holds"]
+GREEDY_WORK = 200
 
 
 class Shortcut:
@@ -56,7 +57,7 @@ class Shortcut:
 
     def _proved(self, campaign: Campaign, parts: list[Part]) -> Settled:
         """Every fact is made by a rule of the kernel, which is then asked whether they settle the proposition."""
-        proved = [campaign.prove(part.proposition, max(self._work, 1), is_alone=True) for part in parts]
+        proved = [campaign.prove(part.proposition, self._work or GREEDY_WORK, is_alone=True) for part in parts]
         for part, facts in zip(parts, proved, strict=True):
             campaign.seeker.check(part.proposition, facts)
         is_tie = parts[0].is_comparison and proved[0][-1].relation == "==" and len(parts) == 1

@@ -8,17 +8,20 @@ import random
 import re
 import sys
 from collections import Counter
+from contextlib import suppress
 from fractions import Fraction
-
-from proving_by_hand import certificate_for
+from itertools import count
 
 from exp4_exact import Exp4, Instance, dot, exp, implies, indicator, log, maximum, minimum, number, sqrt, where
 from proofs_numeric import check, history_claim, instance_claim, path_claim, step_claim
 from proofs_numeric.lemmas import gain, spread
+from proofs_numeric.prover.campaign import Campaign, Stuck
+from proofs_numeric.prover.front.any_shape import AnyAlgorithm, Coverage
+from proofs_numeric.prover.front.propositions import parts_of
 
 NAMES = {each.__name__: each for each in (dot, exp, implies, indicator, log, maximum, minimum, number, sqrt, where)}
 NAMES |= {"gain": gain, "spread": spread}
-WORK = 600
+WORK, BATCH = 300, 50
 
 # Pairs a ≤ b that are true of exp4, and for the most part tight. The subject is s, and m, j and i are free.
 OF_A_HISTORY = [
@@ -74,7 +77,8 @@ OF_A_GAME = [
     ("s.expect(lambda p: exp(p.eta * p.sum(lambda r: r.X - dot(r.P, r.x))))", "exp(s.n * s.eta**2 / 8)"),
 ]
 SCOPES = [(history_claim, OF_A_HISTORY), (step_claim, OF_A_STEP), (path_claim, OF_A_PATH), (instance_claim, OF_A_GAME)]
-SWAPS = [("s.k", "s.M"), ("s.M", "s.k"), ("s.k", "6"), ("s.M", "6"), ("s.n", "20"), ("s.eta", "minimum(s.eta, 5)"),
+SWAPS = [("s.k", "s.M"), ("s.M", "s.k"),
+         ("s.k", "number(6)"), ("s.M", "number(6)"), ("s.n", "number(20)"), ("s.eta", "minimum(s.eta, 5)"),
          ("[m]", "[j]"), ("next_Q", "Q"), ("/ 2", "/ 4"), ("/ 8", "/ 9"), ("**2", "**3"), ("L_tilde", "X_tilde"),
          ("1 - ", ""), ("maximum", "minimum"), ("s.P", "s.vote"), (" + ", " - ")]  # fmt: skip
 SLIPS = ["{a} < {b}", "{a} == {b}", "{b} <= {a}", "{a} <= ({b}) * '99/100'", "{a} <= {b} - '1/1000'", "{a} <= 6",
@@ -87,7 +91,7 @@ def _whole(text):
     return re.escape(text) + r"\b" * text[-1].isalnum()
 
 
-def random_claim(rng):
+def random_claim(rng, name):
     decorator, pairs = rng.choice(SCOPES)
     (a, b), (c, d) = rng.choice(pairs), rng.choice(pairs)
     if rng.random() < 0.25:
@@ -99,7 +103,7 @@ def random_claim(rng):
     elif rng.random() < 0.9:
         text = rng.choice(SLIPS).format(a=a, b=b)
     indices = [name for name in "mji" if any(f"{before}{name}{after}" in text for before in "[ " for after in "],)")]
-    return text, decorator(eval(f"lambda {', '.join(['s', *indices])}: {text}", dict(NAMES)), name="claim", slack=False)
+    return text, decorator(eval(f"lambda {', '.join(['s', *indices])}: {text}", dict(NAMES)), name=name, slack=False)
 
 
 def instances(rng):
@@ -126,29 +130,37 @@ def is_worth_trying(kind, claim, text):
     return not kind.startswith("large k") or ("6" in text and (kind == "large k" or claim.scope in ("history", "step")))
 
 
-def trial(seed, may_prove_unrefuted=False):
-    """Counts what happened. It raises if a claim is both refuted and proved."""
-    rng = random.Random(seed)
-    text, claim = random_claim(rng)
+def batch(seed, size=BATCH):
+    """Counts what happened to so many claims about one variant. It raises if one is both refuted and proved."""
+    rng, counts = random.Random(seed), Counter()
     variant = rng.choice(["exp4", "exp4", "exp4", "ix", "auer"])
-    given = {} if variant == "exp4" else {"gamma": rng.choice(["1/10", "1/2"])}
+    gamma = None if variant == "exp4" else Fraction(rng.choice(["1/10", "1/2"]))
+    texts = {claim: text for text, claim in (random_claim(rng, f"claim {place}") for place in range(size))}
+    refuted = []
     for kind, instance in instances(rng):
-        if not is_worth_trying(kind, claim, text):
-            continue
-        eta = Fraction(given["gamma"]) / instance.k if variant == "auer" else None
-        report = check(instance, claim, algorithm=Exp4(eta, variant=variant, **given), digits=3, jobs=1)
-        if report.verdict == "fails":
-            assert certificate_for([claim], Exp4(variant=variant), WORK) is None, (seed, variant, text)
-            return Counter(["refuted", f"refuted at: {kind}"])
-    is_proved = may_prove_unrefuted and certificate_for([claim], Exp4(variant=variant), WORK)
-    return Counter(["proved, and not refuted" if is_proved else "not refuted"])
+        algorithm = Exp4(gamma / instance.k if variant == "auer" else None, variant=variant, gamma=gamma)
+        if tried := [each for each, text in texts.items() if each not in refuted and is_worth_trying(kind, each, text)]:
+            results = check(instance, tried, algorithm=algorithm, digits=3, jobs=1).claims
+            refuted += (found := [claim for claim in tried if results[claim.name].verdict == "fails"])
+            counts += Counter({"refuted": len(found), f"refuted at: {kind}": len(found)})
+    model = AnyAlgorithm(Coverage(Exp4(variant=variant)))
+    stated = {claim: [part.proposition for part in parts_of(claim, model)] for claim in refuted}
+    campaign = Campaign(model, [each for parts in stated.values() for each in parts])
+    assert not campaign.unsound
+    for claim, propositions in stated.items():
+        with suppress(Stuck):
+            for proposition in propositions:
+                campaign.prove(proposition, WORK, is_alone=True)
+            raise AssertionError(f"seed {seed}: proved of {variant}, and false: {texts[claim]}")
+    return counts
 
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)
     first, wanted = map(int, sys.argv[1:3]) if sys.argv[1:] else (0, 2000)
-    counts, seed = Counter(), first
-    while counts["refuted"] < wanted:
-        counts += trial(seed, may_prove_unrefuted=seed % 10 == 0)
-        if (seed := seed + 1) % 100 == 0 or counts["refuted"] == wanted:
-            print(f"seeds {first} to {seed - 1}: {dict(sorted(counts.items()))}", flush=True)
+    total = Counter()
+    for seed in count(first):
+        total += batch(seed)
+        print(f"seeds {first} to {seed}: {dict(sorted(total.items()))}", flush=True)
+        if total["refuted"] >= wanted:
+            break

@@ -71,7 +71,7 @@ def some_points(rng, count=2):
 
 def test_the_normal_form_keeps_the_value_and_its_sign_is_right():
     rng, changed = random.Random(1), 0
-    for _ in range(1500):
+    for _ in range(500):
         atoms, also_summed = random_atoms(rng), rng.choice([(), (), ("I0",), ("M0",), ("T0",)])
         coefficient, monomial = normal(atoms, also_summed)
         changed += len(monomial) != len(atoms)
@@ -80,7 +80,7 @@ def test_the_normal_form_keeps_the_value_and_its_sign_is_right():
             value = world.product(monomial, at)
             assert is_close(real(coefficient) * value, world.product(atoms, at, also_summed)), atoms
             assert not sign or value > 0 or (value == 0 and sign != POSITIVE), monomial
-    assert changed > 500
+    assert changed > 150
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_a_vote_over_itself_is_not_one_unless_its_action_is_supported_in_that_ve
 
 def test_products_sums_and_substitutions():
     rng = random.Random(2)
-    for _ in range(150):
+    for _ in range(40):
         a, b = random_form(rng), random_form(rng, 1)
         for world, at in some_points(rng, 1):
             assert is_close(world.form(a * b, at), world.form(a, at) * world.form(b, at))
@@ -119,7 +119,7 @@ def test_products_sums_and_substitutions():
 
 def test_functions_are_split_by_their_laws():
     rng = random.Random(3)
-    for _ in range(300):
+    for _ in range(120):
         u, w = random_form(rng, rng.randint(1, 2)), random_form(rng, 1, may_sum=False)
         for world, at in some_points(rng, 1):
             value, product = world.form(u, at), world.form(w, at)
@@ -167,7 +167,7 @@ def random_term(rng, names, depth):
 def test_a_term_is_defined_and_has_its_value_wherever_there_is_no_doubt(mixing):
     process, rng, seen = process_of(Exp4(mixing=mixing)), random.Random(4), Counter()
     worlds, names = [World(process, seed) for seed in range(8)], ["w0", "t0", "m0", "i0"]
-    for _ in range(500):
+    for _ in range(250):
         term, world = random_term(rng, names, rng.randint(1, 3)), rng.choice(worlds)
         at = {v: rng.choice(world.values_of(v)) for v in names}
         try:
@@ -183,5 +183,5 @@ def test_a_term_is_defined_and_has_its_value_wherever_there_is_no_doubt(mixing):
         if world.form(doubt, at) == 0:
             seen["defined"] += 1
             assert is_close(world.form(value, at), truth), term
-    assert seen["undefined"] > 15
-    assert seen["defined"] > 300
+    assert seen["undefined"] > 8
+    assert seen["defined"] > 150

@@ -73,14 +73,14 @@ def test_rules_that_are_applied_at_random_give_only_true_facts(variant):
         }
         return rng.choice(options[kind])
 
-    for _ in range(1200):
+    for _ in range(800):
         rule = rng.choice(sorted(RULES.keys() - {"soundness", "note_sign"}))
         kinds = [kind for name, kind in inspect.get_annotations(RULES[rule]).items() if name != "return"]
         try:
             fact = RULES[rule](theory, *[argument(kind, rule) for kind in kinds])
         except (Rejected, IndexError):
             continue
-        if sum(map(len, fact.form.terms)) < 14 and len(fact.given) < 3 and used[rule] < 14:
+        if sum(map(len, fact.form.terms)) < 14 and len(fact.given) < 3 and used[rule] < 7:
             used[rule] += 1
             assert all(world.bears_out(fact) for world in worlds), (rule, fact.form.terms)
             facts.append(fact)

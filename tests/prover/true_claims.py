@@ -114,6 +114,7 @@ instance("martingale", lambda g: g.expect(surplus) == 0)
 instance("mean random regret", lambda g: g.expect(lambda p: p.regret) == g.regret)
 instance("unbiased totals", lambda g: g.expect(lambda p: p.sum(lambda r: r.X_tilde)) == g.expert_rewards)
 instance("variance", lambda g: g.expect(lambda p: rewards(p) ** 2) >= g.expect(rewards) ** 2)
+instance("exponential mean", lambda g: g.expect(lambda p: exp(-rewards(p))) <= 1)
 instance("Azuma", lambda g: g.expect(lambda p: exp(p.eta * surplus(p))) <= exp(g.n * g.eta**2 / 8))
 instance("Azuma's tail", lambda g: g.probability(lambda p: surplus(p) > sqrt(g.n * log(1 / g.delta) / 2)) <= g.delta)
 instance("regret by the best advice", lambda g: g.regret <= log(g.M) / g.eta + g.eta / 2 * g.expect(

@@ -45,7 +45,8 @@ class Coverage:
         if self.keeps_defaults:
             return []
         can_read_gamma = variant.has_gamma or self.algorithm.own_code or callable(given.eta)
-        wanted = {"eta": not variant.rate_follows_gamma, "gamma": can_read_gamma, "delta": True}
+        has_no_mixing = isinstance(given.gamma, Fraction) and given.gamma == 0
+        wanted = {"eta": not variant.rate_follows_gamma or has_no_mixing, "gamma": can_read_gamma, "delta": True}
         return [name for name, is_wanted in wanted.items() if is_wanted and getattr(given, name) is None]
 
     @property

@@ -77,7 +77,8 @@ class Opaque:
         refuse(self._advice)
 
     __iter__ = __len__ = __getitem__ = __contains__ = __bool__ = __eq__ = __ne__ = __getattr__ = _refuse
-    __hash__ = __repr__ = __reversed__ = _refuse
+    __hash__ = __repr__ = __reversed__ = __neg__ = __pow__ = __matmul__ = __rmatmul__ = _refuse
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _refuse
 
 
 class AnyVector(Vector):

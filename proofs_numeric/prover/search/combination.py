@@ -51,6 +51,7 @@ class Combiner:
         value, error = context.probes.range_of(goal.terms)
         self._spare = np.where(context.points, value + 10 * error, np.nan)
         self._largest = max(map(size_of, goal.terms), default=0) + MOST_GROWTH
+        self._most_sums = max([MOST_SUMS, *[len(summed_in(monomial)) for monomial in goal.terms]])
         self._columns: dict[int, tuple[Use, int, dict[Any, Rational]]] = {}
         self._seen: set[tuple[bool, frozenset[Any]]] = set()
         self._slacks: dict[tuple[Any, int], int] = {}
@@ -185,7 +186,7 @@ class Combiner:
         for use, terms in self.candidates(monomial, side, times):
             direction = 1 if terms[monomial] * side > 0 else -1
             terms = terms if direction == 1 else {key: -c for key, c in terms.items()}
-            is_too_large = any(size_of(m) > self._largest or len(summed_in(m)) > MOST_SUMS for m in terms)
+            is_too_large = any(size_of(m) > self._largest or len(summed_in(m)) > self._most_sums for m in terms)
             if is_too_large or (key := (use.lemma.is_guess, frozenset(terms.items()))) in self._seen:
                 continue
             natural = self._amounts[monomial, side] / abs(float(terms[monomial]))

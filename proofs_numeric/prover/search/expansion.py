@@ -86,7 +86,7 @@ class Expander:
         return not use.lemma.has_failed and (use.lemma.relation == "==" or has_sign(use.cofactor))
 
     def _is_relevant(self, clue: Form) -> bool:
-        return all(symbol in self._symbols for monomial in clue.terms for symbol, _, _ in monomial)
+        return all(symbol in self._symbols for monomial in clue.terms for symbol, indices, _ in monomial if indices)
 
     def _meet(self, symbol: Symbol) -> None:
         if symbol not in self._known:

@@ -33,7 +33,7 @@ class Obstacle(NamedTuple):
 
 
 class Seeker(Theory):
-    """A theory that looks for the proofs it needs. With no `work` for a goal, it solves no linear programme."""
+    """A theory that looks for the proofs it needs. Without `uses_programme`, it only takes greedy steps."""
 
     def __init__(self, process: Process, in_losses: bool, probes: Probes, budget: Budget, uses_programme: bool):
         super().__init__(process, in_losses)
@@ -64,7 +64,7 @@ class Seeker(Theory):
         result, clues, first = super()._operation(word, *arguments), self.context.clues, arguments[0].value
         if (word == "square" or (word == "mul" and first == arguments[1].value)) and first.free:
             _note(clues.squares, first)
-        if word == "log" and len(next(iter((w := self.as_product(first)).terms))) > 1:
+        if word == "log" and first.terms and len(next(iter((w := self.as_product(first)).terms))) > 1:
             _note(clues.logarithms, w)
         return result
 
@@ -82,21 +82,24 @@ class Seeker(Theory):
         return context.answers[goal]
 
     def prove(self, context: Context, goal: Inequality, work: int) -> Fact | None:
-        form, relation = goal
-        if form.sign and (fact := self.plain(form)).settles(context.given, goal):
+        if goal.form.sign and (fact := self.plain(goal.form)).settles(context.given, goal):
             return fact
         if known := next((fact for fact in context.facts if fact.settles(context.given, goal)), None):
             return known
         if known := context.answers.get(goal):
             return known
-        if not context.seems_true(form, relation):
-            self._meet(Obstacle(Form((m, c) for m, c in form.terms.items() if c < 0), True, True))
+        if not self.is_possible(context, goal) or context.budget.is_spent:
             return None
         for attempt in self._attempts(context, goal, work):
             if attempt:
                 context.answers[goal] = attempt
                 return attempt
         return None
+
+    def is_possible(self, context: Context, goal: Inequality) -> bool:
+        if not (seems_true := context.seems_true(*goal)):
+            self._meet(Obstacle(Form((m, c) for m, c in goal.form.terms.items() if c < 0), True, True))
+        return seems_true
 
     def _meet(self, obstacle: Obstacle) -> None:
         """Of all that a search meets, one in an inequality of a round that seems true says most."""
@@ -114,7 +117,7 @@ class Seeker(Theory):
                 above = below and self.antisymmetry(above, below)
             yield above
             return
-        if split := next((a for m in form.terms for a in m if a[0].kind == "indicator" and not summed_in([a])), None):
+        if split := next((a for m in form.terms for a in m if _is_a_case(a)), None):
             yield self._in_both_cases(context, goal, split, work)
         if induction.is_about_runs(form):
             yield self._by_logarithms(context, goal, work)
@@ -167,11 +170,11 @@ class Seeker(Theory):
 
     def _in_both_cases(self, context: Context, goal: Inequality, atom: Atom, work: int) -> Fact | None:
         """An indicator is 1 or 0. The hypothesis that says which is left out unless it is needed."""
-        u, facts = body_at(*atom[:2]), []
+        u, facts = body_at(*atom[:2]) if atom[0].kind == "indicator" else Form.of([atom]), []
         if indicator(u) != Form.of([atom]):
             return None
         for hypothesis, is_one in ((Inequality(u, ">"), True), (Inequality(-u), False)):
-            case = Inequality(given_that(atom, goal.form, is_one), goal.relation)
+            case = Inequality(given_that(atom, goal.form * Form.of([atom] * is_one), is_one), goal.relation)
             fact = self.prove(context, case, work // 2) or self.prove(context.supposing([hypothesis]), case, work // 2)
             if not fact:
                 return None
@@ -206,6 +209,13 @@ class Seeker(Theory):
                 if premises[0] and premises[1]:
                     return self.bound(ROOTS, u, v, [premises[0], premises[1]])
         return None
+
+
+def _is_a_case(atom: Atom) -> bool:
+    """An indicator with no summed index, or at a fixed shape that of an index having one value."""
+    symbol, indices, _ = atom
+    is_numbered = symbol.startswith("same") and any("=" in v for v in indices)
+    return is_numbered or (symbol.kind == "indicator" and not summed_in([atom]))
 
 
 def _opposite(inequality: Inequality) -> Inequality:
