@@ -342,3 +342,14 @@ def test_proofs_and_claims_fit_a_phone_and_keep_text_as_text(visit, tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
         assert page.locator("#theirs").count() == 0
         assert page.locator("#claim-0 h2").inner_text() == name
+
+
+@pytest.mark.parametrize("size", [PROJECTOR, PHONE])
+def test_no_formula_is_cut_off_on_its_left(visit, lecture_file, size):
+    page = visit(lecture_file)
+    page.set_viewport_size(size)
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    cut_off = """all => all.filter((each) => each.checkVisibility()
+        && each.getBoundingClientRect().left < each.closest(".scrolls").getBoundingClientRect().left - 1).length"""
+    assert page.locator(".scrolls math").count() > 200
+    assert page.locator(".scrolls math").evaluate_all(cut_off) == 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import re
 from collections.abc import Sequence
 from functools import cache
 from statistics import fmean
@@ -34,6 +35,7 @@ from proofs_numeric.pages.plot import Axis, Line, Mark, Plot
 
 HEADROOM = 1.15
 SMOOTH_POINTS = 80
+_BEFORE_PUNCTUATION = re.compile(r"<math(?:(?!<math).)*?</math>[.,:;)]+")  # A line must not break between the two.
 
 
 def render(document: Document, command: str) -> str:
@@ -82,7 +84,8 @@ def shown(content: Inline | Prose, is_display: bool = False) -> Markup:
                 return f'<a href="#{html.escape(anchor)}">{text(words)}</a>'
         return text(each)
 
-    return Markup("".join(map(inline, as_prose(content))))
+    markup = "".join(map(inline, as_prose(content)))
+    return Markup(_BEFORE_PUNCTUATION.sub(r'<span class="unbroken">\g<0></span>', markup))
 
 
 def _places(tree: PathTree) -> dict[Actions, tuple[float, float]]:
