@@ -6,6 +6,7 @@ stay awkward, the climb is made afresh on a coarse grid, with another expert or 
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from operator import add
@@ -18,13 +19,16 @@ from proofs_numeric.counterexamples.drafts import Drafts
 from proofs_numeric.counterexamples.floats import Array
 from proofs_numeric.counterexamples.scoring import DOUBT, TINY_SIDES, Measure, Scorer
 from proofs_numeric.counterexamples.shapes import Shape
+from proofs_numeric.counterexamples.simplifying import PLAIN_RATES
 from proofs_numeric.counterexamples.task import Task
 
 GRIDS = (2, 4, 10)  # The denominators of halves, quarters and tenths.
 GREATEST_PLAIN_DENOMINATOR = 5  # A counterexample with none greater is not worth making larger.
 GROWTHS = Shape(0, 0, 0), Shape(0, 0, 1), Shape(1, 0, 0), Shape(2, 0, 0)
-RARE = 1e-3
+RARE = 1e-6
+CLEAR_MARGIN = 1e-3
 MOST_REMOVALS = 64  # Of a size that is larger, only so many ways to take one away are tried.
+LARGEST_FOR_A_PAPER = 150  # n × k × M.
 WORTH_HALVING = 8
 MEASURES = Measure(TINY_SIDES), Measure(None)
 
@@ -41,11 +45,21 @@ class Shrinker:
             draft = smaller
         draft = self._simplify(draft)
         plainer = next(filter(None, self._on_coarser_grids(draft)), None)
-        return self._simplify(plainer) if plainer else draft
+        return self._with_a_margin(self._simplify(plainer) if plainer else draft)
+
+    def _with_a_margin(self, draft: Drafts) -> Drafts:
+        """A failure in the fourth decimal place convinces nobody, so a plain η that fails by more is preferred."""
+        if not self._task.space.rates or self._is_late():
+            return draft
+        rates = np.array([draft.eta[0], *PLAIN_RATES])
+        options = replace(draft[np.zeros(len(rates), int)], eta=rates).repaired()
+        slacks = Scorer(self._task, draft.shape).scores(options, Measure(None, ties=True))
+        is_clear = slacks < -CLEAR_MARGIN
+        return options[is_clear.argmax()] if is_clear.any() else draft
 
     def _on_coarser_grids(self, draft: Drafts) -> Iterator[Drafts | None]:
         """The plainest kinds of instance first, as far as they are plainer than this one."""
-        if not Scorer(self._task, draft.shape).is_fast:
+        if draft.shape.size > LARGEST_FOR_A_PAPER or not Scorer(self._task, draft.shape).is_fast:
             return
         space, denominator = self._task.space, _greatest_denominator(draft)
         is_steady = np.array_equal(draft.table, draft.with_steady_advice().table)

@@ -18,7 +18,7 @@ DENOMINATORS = (1, 2, 3, 4, 5, 6, 8, 10, 20, 50, 100, 1_000, 10_000, 10**6)
 MOST_PASSES = 3
 MOST_CORNERS = 16
 RARE_POWERS = range(3, 12)  # An expert may be wanted to play an action with probability 10 to minus such a power.
-PLAIN_RATES = [1, *(rate for q in (2, 4, 3, 5, 10, 20, 100, 1_000) for rate in (1 / q, q))]
+PLAIN_RATES = [1, *(rate for q in (2, 4, 3, 5, 10, 20, 100, 1_000, 10_000) for rate in (1 / q, q))]
 
 
 def simplest(draft: Drafts, first_fit: FirstFit, is_late: Callable[[], bool]) -> Drafts:
@@ -37,11 +37,12 @@ def simplest(draft: Drafts, first_fit: FirstFit, is_late: Callable[[], bool]) ->
     for _ in range(MOST_PASSES):
         before = draft
         adopt([rounded(draft.table[0], denominator) for denominator in DENOMINATORS[:2]])
-        adopt(draft.table, PLAIN_RATES + [_near(draft.eta[0], q) for q in DENOMINATORS])
+        adopt(draft.table, PLAIN_RATES + _simpler_rates(draft.eta[0]))
         adopt([draft.with_steady_advice(t).table[0] for t in range(draft.shape.n)])
-        for t, row in takewhile(lambda _: not is_late(), np.ndindex(draft.table.shape[1:3])):
+        awkward_rows = np.argwhere((draft.table[0] % 1 != 0).any(axis=2))
+        for t, row in takewhile(lambda _: not is_late(), awkward_rows.tolist()):
             adopt([_with(draft.table[0], (t, row), option) for option in _simpler_rows(draft.table[0, t], row)])
-        for t, i in takewhile(lambda _: not is_late(), np.ndindex(draft.shape.n, draft.shape.k)):
+        for t, i in takewhile(lambda _: not is_late(), np.argwhere(draft.table[0, :, 0] % 1).tolist()):
             reward = draft.table[0, t, 0, i]
             values = [round(reward), 1 - round(reward), *_neighbours(reward)]
             adopt([_with(draft.table[0], (t, 0, i), value) for value in values])
@@ -72,6 +73,12 @@ def _simpler_rows(rows: Array, row: int) -> list[Array]:
 
 def _neighbours(value: float) -> list[float]:
     return [float(rounding(value * q) / q) for q in DENOMINATORS[1:] for rounding in (np.round, np.floor, np.ceil)]
+
+
+def _simpler_rates(rate: float) -> list[float]:
+    """Fractions and decimals near the rate, the shortest to write first."""
+    near = [_near(rate, q) for q in DENOMINATORS] + [float(f"{rate:.{digits}g}") for digits in (1, 2, 3)]
+    return sorted(near, key=lambda each: len(str(Fraction(each).limit_denominator(DENOMINATORS[-1])).replace("0", "")))
 
 
 def _near(rate: float, denominator: int) -> float:

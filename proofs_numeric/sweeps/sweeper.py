@@ -11,6 +11,7 @@ from exp4_exact.description import Description
 from proofs_numeric.catalogue import resolved
 from proofs_numeric.checker import check, enclose
 from proofs_numeric.checker.options import Options, require_checkable
+from proofs_numeric.lemmas import LEMMAS
 from proofs_numeric.sweeps.curves import Sweep, SweepPoint
 from proofs_numeric.sweeps.rates import rates_for
 from proofs_numeric.workers import Workers
@@ -34,6 +35,7 @@ def swept(
         instance, algorithm = lecture() if instance is None else instance, algorithm_or_default(algorithm)
     else:
         instance, claims, algorithm = resolved(instance, claims, algorithm)
+        claims = [claim.name if claim in LEMMAS else claim for claim in claims]  # A worker would not know a copy.
     own_rate = algorithm.for_instance(require_checkable(instance)).parameters.eta
     rates, found = rates_for(instance, eta_range, points, etas), list[SweepPoint]()
     entries = len(rates) * instance.n * instance.k * instance.M

@@ -200,9 +200,9 @@ def test_an_exception_at_one_shape_names_it():
         search(claim, M=range(2, 6), jobs=1)
 
 
-@pytest.mark.parametrize("shape", [{"k": 2, "M": 200}, {"k": 60, "M": 2}], ids=str)
+@pytest.mark.parametrize("shape", [{"k": 2, "M": 1000}, {"k": 60, "M": 2}], ids=str)
 def test_many_actions_or_experts(shape):
-    instance = refuted(step_claim(lambda r: r.L_hat[0] <= 3), n=1, budget=5, **shape)
+    instance = refuted(step_claim(lambda r: r.L_hat[0] <= 1.5), n=1, budget=5, **shape)
     assert (instance.k, instance.M) == (shape["k"], shape["M"])
 
 

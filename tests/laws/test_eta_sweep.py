@@ -39,7 +39,9 @@ def test_too_many_paths_leave_it_undecided(tmp_path):
 
 def test_sharing_the_rates_out_changes_nothing():
     claim = instance_claim(lambda game: game.regret <= game.eta, name="mine")
-    alone, shared = (sweep(dense(3, 2, 2), claim, etas=[log(2), "tuned", "0.001"], jobs=jobs) for jobs in (1, 2))
+    alone, shared = (
+        sweep(dense(3, 2, 20), [claim, "unbiased"], etas=[log(2), "tuned", "0.001"], jobs=jobs) for jobs in (1, 2)
+    )
     assert alone.to_json() == shared.to_json()
 
 
