@@ -133,4 +133,7 @@ class Step(Round):
 
 def not_positive(r: Setting) -> InputError:
     where = "" if r.t.rational is None else f" in round {r.t.rational}"
-    return LocatedError(f"eta must be positive, and the rate of {r.rule.variant.name}{where} is not; give eta")
+    return LocatedError(
+        f"eta must be positive, and the rate of {r.rule.variant.name}{where} is not; "
+        "give eta, or if you did, look for a 0 or an x/0 in its formula"
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
+from math import prod
 
 from exp4_exact.arithmetic.enclosure import UNKNOWN, Real
 from exp4_exact.arithmetic.graph import all_substituted
@@ -56,7 +57,7 @@ class Driver:
         transition = Transition(self.rounds, {each: range(len(each.sites)) for each in varying}, expectations)
         shape = shape_of(transition, options.most_paths, limits)
         self.is_walked = shape is not None
-        affordable = TIE_DIGITS_TIMES_PATHS // shape.leaves if shape else 0
+        affordable = TIE_DIGITS_TIMES_PATHS // (shape.leaves if shape else prod(len(h.steps) for h in self.rounds))
         self._tie_digits = max(TIE_DIGITS_ON_ANY_TREE, min(affordable, TIE_DIGITS_ON_A_SMALL_TREE))
 
         asked_for_exact = options.arithmetic == "exact" or options.digits > DIGITS
@@ -116,7 +117,7 @@ class Driver:
             return [UNKNOWN] * len(nodes), ALGEBRA
         if not is_enough(self._values(nodes, self.options.digits)):
             identities = Identities(self.totals)
-            totals = {mean: identities.telescoped(mean.label.quantity) for mean in variables(*nodes)}
+            totals = {mean: identities.mean(mean.label.quantity) for mean in variables(*nodes)}
             nodes = all_substituted(nodes, {mean: total for mean, total in totals.items() if total})
         digits, means = self.options.digits, variables(*nodes)
         while True:

@@ -39,9 +39,10 @@ def of_slack(slack: Real, witness: Witness) -> str:
         certainty = "is" if sign_of(slack) == signs.UNDEFINED else "may be"
         return f"at {witness.place} it {certainty} undefined; look for x/0, or a log or root outside its domain"
     if is_tight(slack, 1):
+        margin = "abs(lhs - rhs) <= 1e-9" if witness.relation == "==" else "a small margin"
         return (
             f"at {witness.place} the slack is {written(slack, 3)}, which may be a tie that algebra does not show; "
-            "try it with a small margin"
+            f"try it with {margin}"
         )
     if is_tight(slack, -GREATEST_ORDINARY_EXPONENT):
         return f"at {witness.place} a condition may be an exact tie that algebra does not show; move it a little"

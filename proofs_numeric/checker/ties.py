@@ -1,11 +1,11 @@
-"""Slacks that are the same at every history, for a reason that the normal form of one round does not show."""
+"""Slacks and expectations that are constant, for a reason that the normal form of one round does not show."""
 
 from fractions import Fraction
 from functools import cache
 
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Real, sign_of
-from exp4_exact.arithmetic.graph import GRAPH, ROUGH, ZERO, all_substituted, substituted
+from exp4_exact.arithmetic.graph import GRAPH, ROUGH, ZERO, all_substituted, literal, substituted, variable
 from exp4_exact.arithmetic.node import Node, evaluate, ordered, variables
 from exp4_exact.formula.shapes import nodes_of, vector_of
 from exp4_exact.symbolic.closed_form import is_zero
@@ -31,6 +31,32 @@ class Identities:
             return self.telescoped(site.slack)
         return ZERO if self._vanishes(site.slack, site.t) else None
 
+    def mean(self, quantity: Node) -> Node | None:
+        """The expectation of a formula in sums, if it is the same on every path or is proved a martingale."""
+        return self.telescoped(quantity) or self._start_of_martingale(quantity)
+
+    def _start_of_martingale(self, quantity: Node) -> Node | None:
+        """With each sum cut off at round t, the formula's conditional mean must not move, whatever the sums are."""
+        rounds, sums = self._rounds, variables(quantity)
+        terms = [term for total in sums for row in total.label.terms for term in row]
+        if rounds.has_gaps or folds_in(terms) or not all(term.is_defined for term in terms):
+            return None
+        so_far = {total: variable(("so far", index), signs.REAL) for index, total in enumerate(sums)}
+        if not (before := substituted(quantity, so_far)).is_defined:
+            return None
+        for t, history in enumerate(rounds, 1):
+            moves = []
+            for index, step in enumerate(history.steps):
+                grown = {value: GRAPH.add(value, total.label.terms[t - 1][index]) for total, value in so_far.items()}
+                moves.append(GRAPH.mul(step.chance.node, GRAPH.sub(substituted(before, grown), before)))
+            drift = GRAPH.sum(moves)
+            at_some_sums = {value: literal(Fraction(1, index + 3)) for index, value in enumerate(so_far.values())}
+            if not self._may_vanish(substituted(drift, at_some_sums), t):
+                return None
+            if not is_zero(rounds.simplify([drift])[0].node):
+                return None
+        return substituted(before, dict.fromkeys(so_far.values(), ZERO))
+
     def _vanishes(self, node: Node, t: int) -> bool:
         if self._has_given_up or not node.is_defined or not self._may_vanish(node, t):
             return False
@@ -49,7 +75,7 @@ class Identities:
         if folds_in(term for row in terms for term in row):
             return None
         for t in range(rounds.n, 0, -1):
-            under_each = [GRAPH.add(term, each) for term, each in zip(terms[t - 1], self._after(rest, t), strict=True)]
+            under_each = list(map(_with_logs_split, map(GRAPH.add, terms[t - 1], self._after(rest, t))))
             if not all(self._may_vanish(GRAPH.sub(each, under_each[0]), t) for each in under_each):
                 return None
             rest, *others = (form.node for form in rounds.simplify(under_each))
@@ -71,9 +97,9 @@ class Identities:
 
     def _some_state(self, t: int) -> dict[Node, Real]:
         inputs, known = self._rounds.inputs(t), dict[Node, Real]()
-        for index, variable in enumerate(inputs.state):
-            direction = 1 if variable.sign & signs.POSITIVE else -1 if variable.sign & signs.NEGATIVE else 0
-            known[variable] = Fraction(direction, index + 2)
+        for index, part in enumerate(inputs.state):
+            direction = 1 if part.sign & signs.POSITIVE else -1 if part.sign & signs.NEGATIVE else 0
+            known[part] = Fraction(direction, index + 2)
         return known | {Q: evaluate(weight, ROUGH, known) for Q, weight in zip(inputs.Q, inputs.weights, strict=True)}
 
     def _spelled_out(self, node: Node, t: int) -> Node:
@@ -86,6 +112,20 @@ class Identities:
                 plain = all_substituted(nodes_of(step.weights_after(may_shift=False)), renaming)
                 renaming |= {old: new for old, new in zip(nodes_of(step.next_Q), plain, strict=True) if old.args}
         return substituted(node, renaming)
+
+
+def _with_logs_split(root: Node) -> Node:
+    """log(a b) as log a + log b, for positive a and b, so that the parts can cancel between rounds."""
+
+    def log_of(node: Node) -> Node:
+        if node.op == "mul" and all(arg.sign == signs.POSITIVE for arg in node.args):
+            return GRAPH.add(*map(log_of, node.args))
+        if node.op == "reciprocal" and node.args[0].sign == signs.POSITIVE:
+            return GRAPH.neg(GRAPH.log(node.args[0]))
+        return GRAPH.log(node)
+
+    logs = [node for node in ordered([root], lambda node: node.is_constant) if node.op == "log"]
+    return substituted(root, {node: log_of(node.args[0]) for node in logs})
 
 
 def _inside_the_last_round(root: Node) -> Node:

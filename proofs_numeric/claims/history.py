@@ -69,11 +69,18 @@ class Play(Readable):
         return getattr(self._step, name)
 
     def __dir__(self) -> Iterable[str]:
-        return {*dir(self._step), "x", "supported", "next_Q"}
+        return {*dir(self._step), "x", "supported", "next_Q", "expect", "probability"}
 
     @property
     def supported(self) -> tuple[int, ...]:
         return self._history.supported
+
+    def expect(self, quantity: Callable[[Play], Any]) -> Any:
+        """E[quantity | history], over all the draws that this round could have had."""
+        return self._history.expect(quantity)
+
+    def probability(self, event: Callable[[Play], Any]) -> Any:
+        return self._history.probability(event)
 
     @cached_property
     def next_state(self) -> State:

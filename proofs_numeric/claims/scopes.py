@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from exp4_exact import FormulaError, Number, Vector, indicator, maximum
 from exp4_exact.arithmetic.graph import ZERO
 from exp4_exact.arithmetic.node import Node, ordered, variables
+from exp4_exact.formula.fold_values import folded
 from exp4_exact.formula.shapes import as_numbers, have_one_shape, nodes_of, shaped_like, vector_of
 from exp4_exact.stages import Constants
 from exp4_exact.tracing.tracer import Argument, of_this_call
@@ -20,6 +21,10 @@ from proofs_numeric.claims.rounds import Rounds
 NESTED_SUM = (
     "a function of the round must depend on that round alone, not on another sum or an expectation; "
     "for a running value use path.fold"
+)
+NESTED_MEAN = (
+    "an expectation, such as the game's regret, cannot stand inside another or in an event; "
+    "write E[(S − E S)²] as E[S²] − (E S)², and in an event put a fraction that bounds the mean"
 )
 
 
@@ -53,6 +58,12 @@ class Facts:
     def expert_rewards(self) -> Vector:
         return self._rounds.expert_rewards
 
+    if not TYPE_CHECKING:  # It would hide our own misspellings from the type checker.
+
+        def __getattr__(self, name: str) -> NoReturn:
+            names = ", ".join(each for each in dir(self) if not each.startswith("_"))
+            raise AttributeError(f"the {type(self).__name__.lower()} has no {name!r}; it has {names}")
+
     def _same_in_every_round(self, name: str, *, is_schedule: bool) -> Number:
         values: list[Number] = [getattr(history, name) for history in self._rounds]
         varies = len(set(nodes_of(*values))) > 1 or not _has_only((Given,), nodes_of(values[0]))
@@ -75,8 +86,11 @@ class Path(Facts):
         return self._total(table[0][0], self._as_nodes(table, table[0][0], "the term of a sum"))
 
     def fold(self, update: Callable[[Any, Play], Any], first: Any) -> Any:
-        """Start from `first`, a number or several, and in each round replace the value by update(value, round)."""
-        start, traced = as_numbers(first), self._rounds.tracer.traced(update, as_numbers)
+        """Start from `first`, and in each round replace the value by update(value, round)."""
+        return folded(self._fold_of_numbers, update, first)
+
+    def _fold_of_numbers(self, update: Callable[[Any, Play], Any], start: Number | Vector) -> Any:
+        traced = self._rounds.tracer.traced(update, as_numbers)
         if not _has_only((Given,), nodes_of(start)):
             raise FormulaError("a fold must start from a constant")
         carried = shaped_like(start, iter(vector_of(Fold.carried(len(nodes_of(start))))))
@@ -143,7 +157,7 @@ class Game(Facts):
 
     def _mean(self, value: Number | Vector) -> Any:
         if not _has_only((Sum, Given), nodes_of(value)):
-            raise FormulaError("an expectation cannot stand inside another; write E[(S − E S)²] as E[S²] − (E S)²")
+            raise FormulaError(NESTED_MEAN)
         return shaped_like(value, (of_this_call(Mean(node).variable()) for node in nodes_of(value)))
 
 

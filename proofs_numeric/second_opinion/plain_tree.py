@@ -13,6 +13,7 @@ from operator import add, mul
 from typing import Any
 
 from exp4_exact import Instance, Matrix, Number, Vector, indicator, maximum
+from exp4_exact.formula.fold_values import folded
 from exp4_exact.formula.shapes import as_numbers, numbers_in, shaped_like
 from exp4_exact.round import Rule
 from exp4_exact.stages import Constants, Round, Step
@@ -86,6 +87,7 @@ class PlainTree:
 
 class _Supporting(Round):
     _tree: PlainTree
+    _state: State
 
     @property
     def supported(self) -> tuple[int, ...]:
@@ -105,7 +107,7 @@ class _Supporting(Round):
 class PlainHistory(_Supporting):
     def __init__(self, tree: PlainTree, t: int, state: State):
         vars(self).update(vars(tree.rule.distribution(state, tree.advice[t - 1], t)))
-        self._tree, self.x = tree, tree.rewards[t - 1]
+        self._tree, self._state, self.x = tree, state, tree.rewards[t - 1]
         self._steps: dict[int, PlainStep] = {}
 
     def step(self, action: int) -> PlainStep:
@@ -128,6 +130,11 @@ class PlainHistory(_Supporting):
 
 
 class PlainStep(Step, _Supporting):
+    def expect(self, quantity: Callable[[PlainStep], Any]) -> Any:
+        return PlainHistory(self._tree, int(self.t), self._state).expect(quantity)
+
+    probability = PlainHistory.probability
+
     @cached_property
     def next_state(self) -> State:
         return self.rule.next_state(self)
@@ -165,6 +172,9 @@ class PlainPath(_PlainFacts):
         return reduce(add, (self._tree.concrete(term(r)) for r in self._steps))
 
     def fold(self, function: Callable[[Any, PlainStep], Any], first: Any) -> Any:
+        return folded(self._fold_of_numbers, function, first)
+
+    def _fold_of_numbers(self, function: Callable[[Any, PlainStep], Any], first: Number | Vector) -> Any:
         concrete = self._tree.concrete
         return reduce(lambda value, r: concrete(function(value, r)), self._steps, concrete(first))
 

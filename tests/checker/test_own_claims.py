@@ -4,7 +4,8 @@ from fractions import Fraction
 import pytest
 from made_instances import IDENTITY, dense, reference
 
-from exp4_exact import Exp4, FormulaError, Instance, dot, exp, finite, lecture, log, maximum, minimum, sqrt
+from exp4_exact import Exp4, FormulaError, Instance, dot, exp, finite, lecture, log, maximum, minimum, sqrt, where
+from exp4_exact.writing.decimals import written
 from proofs_numeric import check, enclose, history_claim, instance_claim, path_claim, step_claim
 
 
@@ -185,3 +186,38 @@ def test_a_claim_that_is_false_here_and_undefined_there_has_no_least_slack():
 def test_one_piece_of_a_maximum_may_hold_where_the_whole_fails():
     result = only(lecture(), path_claim(lambda p: maximum(p.sum(lambda r: r.X), p.n + 1) <= 4))
     assert (result.verdict, result.slack) == ("fails", -1)
+
+
+@pytest.mark.parametrize(
+    ("first", "update", "losses"),
+    [
+        (lambda p: (0 * p.prior, 0), lambda s, r: (s[0] + r.L_tilde, s[1] + r.X), lambda s: s[0]),
+        (lambda p: [p.prior, [0, 0]], lambda s, r: (r.Q, s[1] + r.L_tilde), lambda s: s[1]),
+        (lambda p: {"L": 0 * p.prior, "X": 0}, lambda s, r: {"X": r.X, "L": s["L"] + r.L_tilde}, lambda s: s["L"]),
+    ],
+)
+def test_a_fold_carries_tuples_and_dicts_of_vectors(first, update, losses):
+    by_fold = check(lecture(), path_claim(lambda p: losses(p.fold(update, first(p)))[1] <= 4), confirm=True)
+    by_sum = check(lecture(), path_claim(lambda p: p.sum(lambda r: r.L_tilde[1]) <= 4))
+    (folded,), (summed,) = by_fold.claims.values(), by_sum.claims.values()
+    assert (folded.verdict, folded.witness.path) == (summed.verdict, summed.witness.path)
+    assert written(folded.slack, 8) == written(summed.slack, 8)
+
+
+def test_a_fold_of_several_parts_keeps_its_shape_and_has_no_other_memory():
+    calls = []
+
+    def counting(value, r):
+        calls.append(r.A)
+        return value[0], value[1] + len(calls)
+
+    for update, cause in ((lambda s, r: (s[1], s[0]), "same shape"), (counting, "earlier calls")):
+        with pytest.raises(FormulaError, match=rf"test_own_claims.py, line \d+: .*{cause}"):
+            check(lecture(), path_claim(lambda p, update=update: p.fold(update, (p.prior, 0))[1] <= 4))
+
+
+def test_a_round_has_the_conditional_expectations_of_its_history():
+    asked = path_claim(lambda p: p.sum(lambda r: r.expect(lambda s: s.X * r.X) + r.probability(lambda s: s.X > 0)) <= 5)
+    by_hand = path_claim(lambda p: p.sum(lambda r: r.P @ r.x * r.X + r.P @ where(r.x > 0, 1, 0)) <= 5)
+    (one,), (other,) = (check(lecture(), claim, confirm=True).claims.values() for claim in (asked, by_hand))
+    assert written(one.slack, 8) == written(other.slack, 8)

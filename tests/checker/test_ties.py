@@ -28,6 +28,15 @@ def log_potential(path, m):
     return moves == log(path.final_Q[m]) + log(path.M)
 
 
+def surprise(r):
+    return r.X - r.expect(lambda other: other.X)
+
+
+def martingale_variance(game, factor):
+    variance = game.expect(lambda p: p.sum(lambda r: r.expect(lambda other: surprise(other) ** 2)))
+    return game.expect(lambda p: p.sum(surprise) ** 2) == factor * variance
+
+
 IDENTITIES = {
     "the update rule": step_claim(update_rule),
     "the log of a ratio": step_claim(
@@ -43,6 +52,10 @@ IDENTITIES = {
     ),
     "telescoping": path_claim(lambda p, m: p.sum(lambda r: r.next_Q[m] - r.Q[m]) == p.final_Q[m] - 1 / p.M),
     "telescoping logarithms": path_claim(log_potential),
+    "telescoping ratios": path_claim(
+        lambda p, m: p.sum(lambda r: log(r.next_Q[m] / r.Q[m])) == log(p.final_Q[m] / p.prior[m])
+    ),
+    "the variance of a martingale": instance_claim(lambda g: martingale_variance(g, 1)),
 }
 
 
@@ -211,3 +224,15 @@ def test_any_learner_may_play_an_action_that_no_expert_does():
         False,
         True,
     ]
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        instance_claim(lambda g: martingale_variance(g, 1 + Fraction(1, 10**30))),
+        instance_claim(lambda g: g.expect(lambda p: p.sum(surprise) ** 3) == 0),
+        instance_claim(lambda g: g.expect(lambda p: p.sum(surprise) * p.sum(lambda r: r.X) / 10**30) == 0),
+    ],
+)
+def test_what_is_nearly_a_martingale_is_not_taken_for_one(claim):
+    assert check(lecture(), claim, confirm=True).verdict == "fails"
