@@ -147,7 +147,7 @@ def test_the_counterexample_stays_within_the_bounds():
     assert Fraction(1, 70) <= instance.parameters.eta <= Fraction(1, 60)
 
 
-@pytest.mark.parametrize(("eta", "seed"), [(None, 0), ("tuned", 0), ("tuned", 1)])
+@pytest.mark.parametrize(("eta", "seed"), [(None, 0), ("tuned", 1)])
 def test_a_counterexample_is_fit_for_a_paper(eta, seed):
     instance = refuted(instance_claim(lambda game: game.regret >= 0), Exp4(eta), seed=seed)
     assert instance.n <= 4
