@@ -5,7 +5,7 @@ so that all its work stays in the processor's cache. It keeps only minima and su
 """
 
 import ctypes
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache, reduce
 from importlib.util import find_spec
 from operator import and_
@@ -19,6 +19,7 @@ from exp4_exact.arithmetic.batch import OUT_OF_RANGE, Ends, flags_work, raises_a
 from exp4_exact.arithmetic.lanes import FLOATS, WIDTH, Listing
 
 ENTRIES_PER_CALL = 256  # A raised flag spoils all the entries of one call.
+LINES_PER_BLOCK = 500
 ALIGNMENT = 64  # Bytes in the widest value.
 
 _LOOP = """
@@ -157,12 +158,20 @@ def _function(depth: int, stage: Stage, slots: Mapping[Hashable, int], read_next
         f"define internal void @stage{depth}(ptr noalias %inputs, ptr %results, ptr noalias %spare)",
         f"strictfp alignstack({ALIGNMENT}) {{",
         f"%constants = freeze ptr @constants{depth}",
-        *lines.values(),
+        *_in_blocks(list(lines.values())),
         f"%rest = getelementptr {FLOATS}, ptr %spare, i64 {used}",
         *calls,
-        "ret void }",
+        "br label %end\nend: ret void }",
     ]
     return "\n".join(text), [index for index, value in enumerate(stage.inputs) if value.number in lines]
+
+
+def _in_blocks(lines: Sequence[str]) -> Iterator[str]:
+    """LLVM's time grows as the square of a block's length. A branch that is never taken keeps the blocks apart."""
+    yield "%go_on = icmp ne ptr %inputs, null"
+    for start in range(0, len(lines), LINES_PER_BLOCK):
+        yield from [f"br i1 %go_on, label %block{start}, label %end", f"block{start}:"] if start else []
+        yield from lines[start : start + LINES_PER_BLOCK]
 
 
 def _compiled(text: str, processor: Processor) -> Any:

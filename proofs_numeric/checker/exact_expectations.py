@@ -25,6 +25,7 @@ from proofs_numeric.claims.rounds import Rounds
 
 SPARE_DIGITS = 8  # Millions of cuts, each this much below the tolerance, still stay within it.
 FLOAT_DIGITS = 12  # More than these are beyond floats, however exact their start.
+MOST_NUMBERS_HELD = 2**17  # In the states that Arb hands on to the floats: about 50 MB.
 RUNGS_IN_ARB = 2  # What is still wide at twice the bits is a tower.
 
 
@@ -63,7 +64,8 @@ def _in_arb(transition: Transition, digits: int, options: Options) -> list[Real]
         return next(
             filter(None, (enclose_in_arb(transition, shape, digits, each, options) for each in precisions)), None
         )
-    head, exact = list(takewhile(lambda targets: max(targets) < 2 * limits.in_one_round, shape.head)), precisions[0]
+    widest = min(2 * limits.in_one_round, MOST_NUMBERS_HELD // len(transition[1].state.flat()))
+    head, exact = list(takewhile(lambda targets: max(targets) < widest, shape.head)), precisions[0]
     sums, states = sharp_start(transition, head, exact)
     is_sharp = all(is_tight(value, digits + SPARE_DIGITS) for state in states for value in [*sums, *state.flat()])
     if not is_sharp or any(exact.at_most(state.probability, Fraction(1, 10**digits)) for state in states):

@@ -24,7 +24,7 @@ from proofs_numeric.checker.transition import CompiledLevel, Level, LevelValues,
 from proofs_numeric.checker.walk_summary import Block, lower_bound
 
 MOST_LEAVES_SIFTED = 1024  # Below one history. Each visit adds a rounding, and NumPy may have to walk them all again.
-MOST_OPERATIONS = 8000  # In one round. Compiling more takes too long.
+MOST_OPERATIONS = 8000  # In all the rounds that are compiled. So many take about 2 s and 50 MB.
 LEAST_GAIN = 8  # Starting LLVM pays once the last round has so many times the histories that are worth compiling.
 TOWER_COST = 2  # A sieve for towers costs more to compile and saves less, so it needs so many times more.
 
@@ -42,8 +42,8 @@ def native_plan(transition: Transition, block: Block, limits: Limits) -> NativeP
     leaves, last = len(block) * transition.leaves_below(block.t), transition.depth
     if (histories := leaves / transition.leaves_below(last)) < LEAST_GAIN * limits.worth_compiling:
         return None
-    t = last + 1
-    while t > block.t and _operations(transition[t - 1]) <= MOST_OPERATIONS:
+    t, operations = last + 1, 0
+    while t > block.t and (operations := operations + _operations(transition[t - 1])) <= MOST_OPERATIONS:
         below = transition.leaves_below(t - 1)
         if below > MOST_LEAVES_SIFTED or leaves / below < limits.worth_compiling:
             break

@@ -146,7 +146,7 @@ def shapes():
     for shape in [(2, 6, 6), (1, 10, 10)]:
         for algorithm in (Exp4(variant="auer", gamma="0.1"), Exp4(variant="exp4p", gamma="0.1", delta="0.1")):
             took = seconds(check, fresh(*shape), algorithm=algorithm, jobs=1)
-            yield f"check under {algorithm.variant}, {shape}", *in_walks(took)
+            yield f"check under {algorithm.variant.name}, {shape}", *in_walks(took)
     for name, algorithm in {"": Exp4(), ", with a share": Exp4(share="0.01"), ", with memory": Exp4(**MEMORY)}.items():
         yield (
             f"run, (5000, 3, 4), 30 digits{name}",
