@@ -86,6 +86,8 @@ def _values(report: Report, traced: TracedInstance, exact: Exact) -> list[Real]:
 
     log_of_weights = _log_of_exponential_weights if has_book_weights(traced.rule) else _log_of_any_weights
 
+    losses = [1 - x[i] for t, x in enumerate(report.instance.rewards, 1) for i in traced.rounds.actions(t)]
+
     def quantities(game: Game) -> list[Number]:
         def total(term: Callable[[Play], Any]) -> Any:
             return game.expect(lambda path: path.sum(term))
@@ -98,8 +100,8 @@ def _values(report: Report, traced: TracedInstance, exact: Exact) -> list[Real]:
             c,
             maximum(total(lambda r: r.X_tilde)) - total(lambda r: dot(r.Q, r.X_tilde)),
             c + eta / 2 * total(spread),
-            c + eta / 2 * total(lambda r: sum((1 - r.x[i]) ** 2 for i in r.supported)),
-            c + eta / 2 * total(lambda r: len(r.supported)),
+            c + eta / 2 * sum(loss**2 for loss in losses),
+            c + eta / 2 * len(losses),
             regret_bound(game).rhs,
             *([] if are_hopeless else map(with_logarithm, (log_of_weights, _log_of_parabola))),
         ]
