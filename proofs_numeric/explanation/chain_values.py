@@ -17,7 +17,7 @@ from proofs_numeric.claims.history import Play
 from proofs_numeric.claims.scopes import Game
 from proofs_numeric.explanation.introduction import has_book_weights
 from proofs_numeric.explanation.numerals import is_pinned
-from proofs_numeric.explanation.proof_steps import STEPS, Assumption, ProofStep
+from proofs_numeric.explanation.proof_steps import STEPS, ProofStep, StepAssumption
 from proofs_numeric.lemmas import regret_bound, spread, well_defined
 
 
@@ -32,7 +32,7 @@ class ChainLink:
     value: Real
     rise: Real | None
     share: Real | None
-    unmet: tuple[tuple[Assumption, Result | None], ...] = ()
+    unmet: tuple[tuple[StepAssumption, Result | None], ...] = ()
 
     @property
     def falls(self) -> bool:
@@ -59,7 +59,7 @@ class ChainLink:
 def links(report: Report, traced: TracedInstance) -> tuple[ChainLink, ...]:
     """One link for each of `STEPS`. An assumption that the report lacks is taken as met."""
 
-    def unmet(step: ProofStep) -> Iterator[tuple[Assumption, Result | None]]:
+    def unmet(step: ProofStep) -> Iterator[tuple[StepAssumption, Result | None]]:
         for each in step.assumptions:
             result = report.claims.get(each.claim.name) if each.claim else None
             if (result and result.verdict != "holds") or not (each.claim or has_book_weights(traced.rule)):

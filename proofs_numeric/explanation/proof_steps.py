@@ -29,18 +29,18 @@ def losses_are_importance_weighted(r: Play, m: int) -> Any:
 
 
 @dataclass(frozen=True)
-class Assumption:
+class StepAssumption:
     """What a step needs of the algorithm. Without a `claim`, it is that the weights are the book's."""
 
     words: str
     claim: Claim | None = None
 
 
-UNBIASED = Assumption("the credits are right on average, $E[X̃_m | history] = ⟨E_m, x⟩$", unbiased)
-FROM_THE_VOTE = Assumption("actions are drawn from the vote, $P_i = Σ_m Q_m E_mi$", draws_from_the_vote)
-BOOK_WEIGHTS = Assumption("the weights start equal and are only ever multiplied by $exp(η X̃_m)$")
-NOT_NEGATIVE = Assumption("no estimated loss is negative, $L̃_m ≥ 0$", losses_are_not_negative)
-WEIGHTED = Assumption("the estimated losses are $L̃_m = E_mA ℓ_A / P_A$", losses_are_importance_weighted)
+UNBIASED = StepAssumption("the credits are right on average, $E[X̃_m | history] = ⟨E_m, x⟩$", unbiased)
+FROM_THE_VOTE = StepAssumption("actions are drawn from the vote, $P_i = Σ_m Q_m E_mi$", draws_from_the_vote)
+BOOK_WEIGHTS = StepAssumption("the weights start equal and are only ever multiplied by $exp(η X̃_m)$")
+NOT_NEGATIVE = StepAssumption("no estimated loss is negative, $L̃_m ≥ 0$", losses_are_not_negative)
+WEIGHTED = StepAssumption("the estimated losses are $L̃_m = E_mA ℓ_A / P_A$", losses_are_importance_weighted)
 ASSUMED_CLAIMS = (draws_from_the_vote, losses_are_not_negative, losses_are_importance_weighted)
 
 
@@ -53,7 +53,7 @@ class ProofStep:
     line: str
     inequality: str
     reason: str
-    assumptions: tuple[Assumption, ...] = ()
+    assumptions: tuple[StepAssumption, ...] = ()
 
 
 STEPS = (
