@@ -68,7 +68,7 @@ class Identities:
 
     def _constant_total(self, slack: Node) -> Node | None:
         """What rounds t to n add must be one function of round t's state, whichever action is played in it."""
-        rounds, rest, combination = self._rounds, ZERO, _inside_the_last_round(slack)
+        rounds, rest, combination = self._rounds, ZERO, _inside_the_last_round(self._with_final_losses(slack))
         if rounds.has_gaps or linear_parts(combination) != [combination]:
             return None
         constant, terms = self._totals.unsimplified(combination)
@@ -76,6 +76,8 @@ class Identities:
             return None
         for t in range(rounds.n, 0, -1):
             under_each = list(map(_with_logs_split, map(GRAPH.add, terms[t - 1], self._after(rest, t))))
+            if rest is ZERO and all(each is ZERO or self._vanishes(each, t) for each in under_each):
+                continue
             if not all(self._may_vanish(GRAPH.sub(each, under_each[0]), t) for each in under_each):
                 return None
             rest, *others = (form.node for form in rounds.simplify(under_each))
@@ -85,6 +87,17 @@ class Identities:
         start = dict(zip(first.state, rounds.first_state, strict=True))
         start |= zip(first.Q, all_substituted(first.weights, start), strict=True)
         return GRAPH.add(constant, substituted(rest, start))
+
+    def _with_final_losses(self, slack: Node) -> Node:
+        """Σ_t L̃_m is the learner's own total after the last round, which is what its final weights are made of."""
+        *earlier, last = self._rounds
+        if self._rounds.rule.discount is not None or linear_parts(slack) == [slack]:
+            return slack
+        zeros, totals = [(ZERO,) * len(history.steps) for history in earlier], {}
+        for m in self._rounds.rule.experts:
+            total = Sum(tuple(tuple(r.L_tilde[m].node for r in history.steps) for history in self._rounds))
+            totals[total.variable()] = Sum((*zeros, tuple(r.next_state.losses[m].node for r in last.steps))).variable()
+        return substituted(slack, totals)
 
     def _after(self, node: Node, t: int) -> list[Node]:
         """A formula of round t + 1, as one of round t under each of its steps."""

@@ -28,6 +28,11 @@ def log_potential(path, m):
     return moves == log(path.final_Q[m]) + log(path.M)
 
 
+def final_weights(path, m):
+    weights = exp(-path.eta * path.sum(lambda r: r.L_tilde))
+    return path.final_Q[m] == weights[m] / weights.sum()
+
+
 def surprise(r):
     return r.X - r.expect(lambda other: other.X)
 
@@ -55,6 +60,7 @@ IDENTITIES = {
     "telescoping ratios": path_claim(
         lambda p, m: p.sum(lambda r: log(r.next_Q[m] / r.Q[m])) == log(p.final_Q[m] / p.prior[m])
     ),
+    "the final weights": path_claim(final_weights),
     "the variance of a martingale": instance_claim(lambda g: martingale_variance(g, 1)),
 }
 
@@ -236,3 +242,8 @@ def test_any_learner_may_play_an_action_that_no_expert_does():
 )
 def test_what_is_nearly_a_martingale_is_not_taken_for_one(claim):
     assert check(lecture(), claim, confirm=True).verdict == "fails"
+
+
+@pytest.mark.parametrize("changed", [{"discount": "0.999999999"}, {"share": "1e-30"}, {"prior": ["0.4", "0.6"]}])
+def test_the_final_weights_of_another_learner_are_not_those_of_exp4(changed):
+    assert check(lecture(), path_claim(final_weights), algorithm=Exp4(**changed)).verdict == "fails"
