@@ -30,7 +30,7 @@ from exp4_exact.writing.decimals import checked_digits, is_tight, is_tower
 T = TypeVar("T")
 
 TOP_BITS = 2**16
-FRUITLESS_BITS = 2**12  # A value that all of these leave wide is the difference of two towers.
+TOWER_BITS = 2**12  # A value that is still wide at this precision is taken for a difference of towers.
 FAR_HORIZON = 30_000  # A learner that is told of more rounds may never play them.
 
 
@@ -134,7 +134,7 @@ class Learner:
 
     def _refined(self, attempt: Callable[[], T], is_enough: Callable[[T], bool]) -> T:
         """The first result that is good enough, or the last one when more bits will not help."""
-        limit = max(4 * self.exact.bits, FRUITLESS_BITS)
+        limit = max(4 * self.exact.bits, TOWER_BITS)
         while not is_enough(result := attempt()) and not self._gave_up:
             self._gave_up = self.exact.bits >= limit or not self._finer
             if not self._gave_up:
@@ -155,4 +155,4 @@ class Learner:
             return True
         # A value that cancels to zero has no significant digits at any precision.
         size = max(magnitude(value.low), magnitude(value.high))
-        return bool(value.sign & signs.ZERO) and size < -FRUITLESS_BITS // 2
+        return bool(value.sign & signs.ZERO) and size < -TOWER_BITS // 2

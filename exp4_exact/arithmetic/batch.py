@@ -34,7 +34,9 @@ from exp4_exact.arithmetic.signs import NEGATIVE, POSITIVE, UNDEFINED, Sign
 Ends = Any  # An array of float64, or one float64 that stands for every entry.
 
 TINY, HUGE = 2.0**-1000, 2.0**1000
-MOST_OWED = 2**20  # Keeps e^(u × owed) well under 1 + 2u × owed, which is what `settle` pays.
+# After r roundings of relative size u, an end is off by a factor of at most e^(u r). `settle` widens it by
+# 1 + 2u r, which covers that as long as r stays below this.
+MOST_OWED = 2**20
 
 
 def flagged_caller() -> Callable[..., Any]:

@@ -45,7 +45,7 @@ _ON_FLOATS: dict[np.ufunc, str] = {
     np.negative: f"fneg {FLOATS} {{}}",
     np.absolute: _call("fabs"),
     np.rint: _call("rint"),
-    np.log: _call("log"),  # It is only ever a guess.
+    np.log: _call("log"),  # Not trusted: `Batched` takes it as a guess, and bounds its error with exp.
     np.less: f"fcmp olt {FLOATS} {{}}, {{}}",
     np.less_equal: f"fcmp ole {FLOATS} {{}}, {{}}",
     np.greater: f"fcmp ogt {FLOATS} {{}}, {{}}",

@@ -27,8 +27,8 @@ from proofs_numeric.checker.walk_summary import Block, WalkSummary, gathered
 
 # Fewer paths than these are walked in less time than processes take to start.
 WORTH_WORKERS, WORTH_WORKERS_WHEN_NATIVE = 2**23, 2**27
-NATIVE_TASK_FACTOR = 16  # Native code is about so much faster, so its tasks are as much larger.
-WORTH_THE_EXTRA = 128  # Times the histories that are worth compiling: paths that take NumPy several seconds.
+NATIVE_TASK_FACTOR = 16  # Native code is about this many times faster, so its tasks are that much larger.
+WORTH_THE_EXTRA = 128  # At this many times `worth_compiling` paths, NumPy takes several seconds.
 MOST_WAITING = 2**22  # Enclosures in the blocks that wait their turn: 64 MiB.
 
 WITHOUT_THE_EXTRA = "This walk would be about ten times as fast with the extra: pip install 'exp4-exact[native]'"

@@ -23,10 +23,11 @@ from proofs_numeric.checker.limits import Limits
 from proofs_numeric.checker.transition import CompiledLevel, Level, LevelValues, Transition
 from proofs_numeric.checker.walk_summary import Block, lower_bound
 
-MOST_LEAVES_SIFTED = 1024  # Below one history. Each visit adds a rounding, and NumPy may have to walk them all again.
+# The most paths that native code walks from one history. If any of them may matter, NumPy walks them all again.
+MOST_LEAVES_SIFTED = 1024
 MOST_OPERATIONS = 8000  # In all the rounds that are compiled. So many take about 2 s and 50 MB.
-LEAST_GAIN = 8  # Starting LLVM pays once the last round has so many times the histories that are worth compiling.
-TOWER_COST = 2  # A sieve for towers costs more to compile and saves less, so it needs so many times more.
+LEAST_GAIN = 8  # LLVM is started only if the last round has this many times `worth_compiling` histories.
+TOWER_COST = 2  # Code that handles towers is slower to compile, so it needs this many times more histories.
 
 
 class NativePlan(NamedTuple):

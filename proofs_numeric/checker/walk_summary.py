@@ -18,12 +18,12 @@ from exp4_exact.arithmetic.graph import ROUGH
 from proofs_numeric.checker.requirements import Actions, Case, Requirement
 from proofs_numeric.checker.transition import CompiledLevel, Probe, WalkState
 
-UNPAID = 1e-9  # More than all the roundings that a batch can owe, and those of the test that uses it.
+ROUNDING_MARGIN = 1e-9  # A relative error above that of `MOST_OWED` roundings, with a few to spare.
 
 
 def lower_bound(offset: Ends, varying: Ends) -> Ends:
     """On a slack, from the lower ends of its two parts, whatever rounding they owe."""
-    return offset + varying - UNPAID * (abs(offset) + abs(varying)) - TINY
+    return offset + varying - ROUNDING_MARGIN * (abs(offset) + abs(varying)) - TINY
 
 
 @dataclass(frozen=True)
