@@ -145,15 +145,17 @@ class RuleSearch:
         shown = self._regression(1, usual, self._budget).numbers_per_round
         rounds = max(OPENING_BATCHES * still + 1, still + OPENING_ROUNDS + NUMBERS_PER_EXPERT * self._M // shown)
         regression = self._regression(rounds, usual, self._budget)
-        least_cost = np.inf
+        least_cost, is_start_explained = np.inf, still > 1 or regression.may_start_equal
         for start, timings in self._starts(regression, member, still):
+            if not self.nearest:
+                self._keep_nearest(regression, start, is_start_explained)
             fit = grown(regression, start, timings)
             if fit.is_exact:
                 self._exact, self._rounds, self._timings = fit, len(regression.block), timings
                 return
             if fit.cost < least_cost:
                 least_cost = fit.cost
-                self._keep_nearest(regression, fit, still > 1 or regression.may_start_equal)
+                self._keep_nearest(regression, fit, is_start_explained)
             if self.nearest_error < FLOAT32_MISFIT:
                 return
 

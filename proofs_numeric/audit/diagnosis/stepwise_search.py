@@ -43,6 +43,7 @@ def unusual_members(regression: Regression, timing: Timing) -> list[Fit]:
     members = []
     for baseline in (1, 0):
         base = FamilyMember({"eta": FIRST_ETA, "gamma": FIRST_GAMMA, "baseline": Fraction(baseline)}, timing)
+        members.append(replace(base, divisor="none"))
         if timing == Timing():
             members.append(replace(base, timing=Timing(slip="logged after"), divisor="recomputed"))
         for gamma, per_round in product(FIRST_FALLING_GAMMAS, (False, True)):
@@ -96,7 +97,8 @@ def look_alikes(member: FamilyMember) -> Iterator[FamilyMember]:
         for swapped in _added(member.without(*FORGETTING, "share_power"), **others):
             yield replace(swapped, rate_per_round=member.rate_per_round or member.stores_weights)
     if (least := max(member["least_divisor"], member["padding"])) > LARGE_DIVISOR:
-        unweighted = member.without(*DIVISOR_TERMS).with_terms({"eta": member["eta"] / least})
+        rates = {name: member[name] / least for name in ("eta", "eta_cap") if name in member}
+        unweighted = member.without(*DIVISOR_TERMS).with_terms(rates)
         yield replace(unweighted, divisor="none")
 
 

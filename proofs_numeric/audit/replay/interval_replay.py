@@ -64,13 +64,14 @@ def shows_start(model: Model, block: RoundBlock) -> bool:
 
 def replayed(model: Model, blocks: Iterable[RoundBlock], state: StateBounds | None = None) -> Iterator[ReplayedRounds]:
     """Replays that cover the rounds in turn, as far as the first fault."""
-    length = BLOCK_ROUNDS
+    is_on_trial = bool(model.fitted) and state is None  # A fit that went wrong shows at once, and at little cost.
+    length = FEWEST_ROUNDS if is_on_trial else BLOCK_ROUNDS
     for block in blocks:
         while len(block):
             yield (replay := replay_of(model, state, block[:length]))
             if replay.is_faulty:
                 return
-            done = replay.done
+            done, length, is_on_trial = replay.done, BLOCK_ROUNDS if is_on_trial else length, False
             affordable = MOST_DRIFT / replay.drift[:, done - 1].min()
             length = int(
                 max(min(2 * (length if done == len(replay.block) else done), affordable, BLOCK_ROUNDS), FEWEST_ROUNDS)
