@@ -39,6 +39,5 @@ if __name__ == "__main__":
         outcomes.append(outcome(seed))
         print(seed, "found" if outcomes[-1][0] else "not found", f"{outcomes[-1][1]:.1f} s", flush=True)
     times = sorted(seconds for _, seconds in outcomes)
-    print(
-        f"{sum(found for found, _ in outcomes)} of {len(times)}; median {times[len(times) // 2]:.1f} s, most {times[-1]:.1f} s"
-    )
+    found = sum(found for found, _ in outcomes)
+    print(f"{found} of {len(times)}; median {times[len(times) // 2]:.1f} s, most {times[-1]:.1f} s")
