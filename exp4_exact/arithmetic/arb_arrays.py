@@ -6,6 +6,7 @@ or a condition is open, the ball is NaN and tells nothing. Balls know no signs, 
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from threading import RLock
 from typing import Any
 
@@ -94,9 +95,11 @@ def ball_of(value: Real) -> arb:
     return _point(value.low).union(_point(value.high)) if value.is_bounded else arb.nan()
 
 
-def enclosure_of(ball: arb) -> Enclosure:
+def enclosure_of(ball: arb) -> Real:
     if not ball.is_finite():
         return UNKNOWN
+    if ball.is_zero():
+        return Fraction(0)
     low, high = (libmp.from_man_exp(*map(int, end.man_exp())) for end in (ball.lower(), ball.upper()))
     return Enclosure(low, high)
 

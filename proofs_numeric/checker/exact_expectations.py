@@ -50,12 +50,12 @@ def enclose_exactly(
 
 
 def _in_arb(transition: Transition, digits: int, options: Options) -> list[Real] | None:
-    """None on towers, on a tree that is tiny or too large, and where fractions would give the very value."""
+    """None on towers, on a tree that is tiny or too large, and where fractions may give the very value."""
     limits = options.limits
     shape = shape_of(transition, options.most_paths, limits) if transition.depth else None
     if not shape or shape.leaves < limits.worth_arb:
         return None
-    if all(_is_rational(transition[t]) for t in range(1, transition.depth + 1)):
+    if all(_has_rational_chances(transition[t]) for t in range(1, transition.depth + 1)):
         return None
     from proofs_numeric.checker.arb_walk import enclose_in_arb, sharp_start
 
@@ -81,9 +81,11 @@ def _finished_in_floats(
     return [exact.add(total, rest.get(index, Fraction(0))) for index, total in enumerate(totals)]
 
 
-def _is_rational(level: Level) -> bool:
-    used = set(ordered(level.outputs(), lambda _: False))
-    used.update(() if used.isdisjoint(level.Q) else ordered(level.weights, lambda _: False))
+def _has_rational_chances(level: Level) -> bool:
+    used = set(ordered([branch.state.probability for branch in level.branches], lambda _: False))
+    updates = [node for branch in level.branches for node in branch.state.learner]
+    for variables, formulas in ((level.Q, level.weights), (level.state.learner, updates)):
+        used.update(() if used.isdisjoint(variables) else ordered(formulas, lambda _: False))
     return not any(node.op in ("exp", "log", "sqrt", "pow") for node in used)
 
 

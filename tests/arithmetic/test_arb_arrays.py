@@ -27,7 +27,7 @@ def test_a_finite_ball_contains_the_truth_and_the_truth_is_then_defined(op):
         columns = [np.array(list(map(ball_of, column))) for column in zip(*cases, strict=True)]
         results = list(map(enclosure_of, getattr(ARB, op)(*columns)))
     for case, result in zip(cases, results, strict=True):
-        if result.is_bounded:
+        if result is not UNKNOWN:
             finite += 1
             truth = getattr(FINE, op)(*case)
             assert not sign_of(truth) & signs.UNDEFINED
@@ -47,6 +47,11 @@ def test_conversions_round_outward_and_lose_little(text):
     x = Fraction(text)
     for value in (x, FINE.enclose(x), FINE.hull(x, 2 * x)):
         with ARB.working():
-            back = enclosure_of(ball_of(value))
+            back = FINE.enclose(enclosure_of(ball_of(value)))
         assert x in back
         assert 2 * x in back if 2 * x in FINE.enclose(value) else x * (1 + Fraction(1, 2**95)) not in back
+
+
+def test_an_exact_zero_comes_back_as_a_fraction_so_that_it_can_settle_a_tie():
+    with ARB.working():
+        assert enclosure_of(ball_of(Fraction(1, 3)) * ball_of(Fraction(0))) == Fraction(0)

@@ -92,3 +92,13 @@ def test_a_start_in_arb_and_a_finish_in_floats_count_each_history_once(instance,
     for own, other in zip(ours, exact, strict=True):
         assert own.lo <= other.lo <= other.hi <= own.hi
         assert is_tight(own, 11)
+
+
+def test_a_probability_that_is_rational_stays_a_fraction_though_its_event_is_not():
+    def chance(game):
+        return game.probability(lambda p: p.sum(lambda r: r.Q[0]) >= "1.499")
+
+    uniform = Exp4(mixing=lambda r: r.vote * 0 + "1/2")
+    (value,) = enclose(chance, dense(3, 2, 2), algorithm=uniform, digits=30, limits=IN_ARB)
+    assert isinstance(value, Fraction)
+    assert 0 < value < 1
