@@ -18,7 +18,7 @@ from exp4_exact.writing.decimals import counted
 from proofs_numeric.audit.audit_report import AuditReport
 from proofs_numeric.audit.diagnosis.candidate_models import CandidateModels, likely_roundings, sound_rounds
 from proofs_numeric.audit.diagnosis.causes import CONFIRMING_ROUNDS, evident_cause, likeliest_cause
-from proofs_numeric.audit.diagnosis.confirmation import ConfirmedRule, confirmed_rule
+from proofs_numeric.audit.diagnosis.confirmed_rule import ConfirmedRule, confirmed_rule
 from proofs_numeric.audit.diagnosis.cures import cure
 from proofs_numeric.audit.diagnosis.differences import named_difference
 from proofs_numeric.audit.diagnosis.identification import FLOAT32_MISFIT, RuleSearch

@@ -1,6 +1,6 @@
 """Naming the fault in a log whose rule is known, from how that differs from the rule that was meant."""
 
-from proofs_numeric.audit.diagnosis.confirmation import ConfirmedRule
+from proofs_numeric.audit.diagnosis.confirmed_rule import ConfirmedRule
 from proofs_numeric.audit.findings import Kind
 from proofs_numeric.audit.logs.timing import DROPPING
 
