@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -26,7 +27,7 @@ def on_a_small_instance(claim: Claim, coverage: Coverage) -> Report:
     k, M = coverage.k or SMALL_SHAPE, coverage.M or SMALL_SHAPE
     rewards = [[Fraction((i + t) % 3, 3) for i in range(k)] for t in range(2 if k <= SMALL_SHAPE else 1)]
     advice = [[Fraction((i == m % k) + (i == (m * m + 1) % k), 2) for i in range(k)] for m in range(M)]
-    return _checked(claim, coverage, rewards, advice)
+    return _checked(replace(claim, slack=False), coverage, rewards, advice)
 
 
 def counterexample(

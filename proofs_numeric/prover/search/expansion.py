@@ -153,7 +153,7 @@ class Expander:
             (anchor,) = value.terms
             for lemma, by in analysis.bounds_on_exp(context, u, side, is_rare):
                 yield from self._placed(lemma, target, side, anchor, by)
-            for v in target.inner if side == DEBT and is_rare else ():
+            for v in target.inner if side == DEBT and not is_rare else ():
                 rest = quotient(target.uses(v), anchor)
                 if (weight := Form.of(rest)) in analysis.weights_in(rest, v):
                     for lemma in averages.hoeffding(context, u, weight, v):
