@@ -13,7 +13,7 @@ from proofs_numeric import GALLERY, history_claim, path_claim
 from proofs_numeric.lemmas import spread
 from proofs_numeric.prover.kernel.certificate import verified
 
-SLOW = {"mean deviation", "Azuma", "Azuma's tail", "ix regret", "auer regret", "auer regret, rounded", "Hoeffding"}
+SLOW = {"Azuma", "Azuma's tail", "ix regret", "auer regret", "auer regret, rounded", "Hoeffding"}
 SLOW |= {"rounded theorem", "another rate", "ix exponential", "prior in numbers", "loop over experts", "another update"}
 SLOW |= {"ix tail", "a rate in numbers", "regret by the best advice", "logarithm", "scaled potential", "best expert"}
 NAMES = [name for name in TRUE if name not in SLOW or os.environ.get("EXP4_EXACT_EVERY_PROOF")]

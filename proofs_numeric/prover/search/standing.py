@@ -8,7 +8,7 @@ from functools import partial
 from math import ceil, floor
 from typing import TYPE_CHECKING
 
-from proofs_numeric.prover.kernel.elementary import exp, indicator
+from proofs_numeric.prover.kernel.elementary import exp, indicator, is_local
 from proofs_numeric.prover.kernel.indexed_sums import (
     ADVICE,
     BASIC,
@@ -40,6 +40,7 @@ AXIOMS = {
     "outcome": ["rewards are in [0, 1]"],
 }
 E, GAMMA = exp(ONE), BASIC["gamma"]()
+LONGEST_UNDER_ABS = 2  # Terms of u, up to which |u| is compared with its square.
 PRECISION = 10**5  # Of the rational bounds on constants such as e and log 2.
 OWN_INDICES = 9000  # Numbers of indices from here on are kept for these lemmas.
 
@@ -72,6 +73,8 @@ def _lemmas(context: Context, symbol: Symbol) -> Iterator[Lemma]:
     if symbol.kind == "indicator":
         for u, relation in ((symbol.body, ">"), (-symbol.body, ">=")):
             yield Lemma.of(theory.discharge(theory.suppose(u, relation), u, relation))
+        if len(symbol.body.terms) <= LONGEST_UNDER_ABS and is_local(symbol.body):  # |u| ≤ u² + 1/4.
+            yield Lemma.of(theory.square((2 * symbol(*symbol.parameters) - 1) * symbol.body - Fraction(1, 2)))
     if symbol.kind == "value":
         yield from _of_a_sum(context, symbol)
 
