@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import islice
 from textwrap import dedent
 
 from exp4_exact import Real
@@ -35,6 +36,7 @@ from proofs_numeric.explanation.blocks import (
     said,
     stamp,
 )
+from proofs_numeric.explanation.expectation_table import expectation_table
 from proofs_numeric.explanation.numerals import brief, in_formula
 from proofs_numeric.explanation.path_values import NOW, Indices, PathValues, with_index
 from proofs_numeric.explanation.witness_words import place_of, sides_of
@@ -108,7 +110,10 @@ def claim_blocks(claim: Claim, report: Report, rule: Rule) -> Iterator[Block]:
         yield said("*The path that leads there.*")
         yield from worked_path(path, algorithm_definitions(rule))
     elif claim.scope == "instance":
-        yield said("The regret is $R_n =$ {}, a sum over all paths.", in_formula(report.regret))
+        yield said("The regret is $R_n =$ {}.", in_formula(report.regret))
+        for case in islice(_cases(statements, witness), 1) if witness else ():
+            if table := expectation_table(*case, rule, instance):
+                yield from (said("*The arithmetic.* An expectation weighs each path by its probability."), table)
 
 
 def _stated(claim: Claim, statements: Sequence[TracedStatement]) -> Iterator[Block]:
@@ -145,9 +150,6 @@ def _arithmetic(statements: Sequence[TracedStatement], witness: Witness, path: P
             break
     else:
         return
-    writer = TermWriter(
-        {**writer.shown, **{index: str(place) for index, place in at.items() if index[0] in "mi" and index != DRAWN}}
-    )
     if totals := list(dict.fromkeys(each for side in term[1:] for each in _totals(side))):
         yield _table(totals, writer, path, at)
     entries: list[tuple[Inline | Prose, list[Inline | Prose]]] = []
@@ -170,7 +172,8 @@ def _cases(statements: Sequence[TracedStatement], witness: Witness) -> Iterator[
             _, index, term = term
             label, at[index] = entry[1], int(entry[2])
         if label == each.label and term[0] == witness.relation != "finite":
-            yield term, each.writer, at
+            places = {index: str(place) for index, place in at.items() if index[0] in "mi" and index != DRAWN}
+            yield term, TermWriter({**each.writer.shown, **places}), at
 
 
 def _may_be_equal(path: PathValues, a: Real, b: Real) -> bool:

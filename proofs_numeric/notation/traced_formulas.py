@@ -23,7 +23,7 @@ from proofs_numeric.notation.typeset import Typeset
 from proofs_numeric.prover.front.any_shape import AnyAlgorithm, AnyRule, Coverage
 from proofs_numeric.prover.front.indexed_terms import Variable, symbol, term_of
 from proofs_numeric.prover.front.refusals import Inexpressible, MemoryFound, watching
-from proofs_numeric.prover.front.subjects import AnyGame, AnyHistory, AnyPath, AnyStep, Viewpoint
+from proofs_numeric.prover.front.subjects import AnyGame, AnyPath, AnyRound, AnyStep, Viewpoint
 from proofs_numeric.prover.front.unknown_length import AnyConditions, AnyIndex, AnyVector, Every, IndexRange
 from proofs_numeric.prover.kernel.language import Term
 
@@ -112,7 +112,7 @@ def _statements(claim: Claim, k: int | None, M: int | None) -> Iterator[TracedSt
     subject, names = {
         "instance": (AnyGame(viewpoint), {}),
         "path": (AnyPath(viewpoint, w), {w: PATH}),
-        "history": (AnyHistory(viewpoint, w, t), {w: PATH, t: ROUND}),
+        "history": (AnyRound(viewpoint, w, t), {w: PATH, t: ROUND}),
         "step": (AnyStep(viewpoint, w, t, AnyIndex(rule.action_axis, a)), {w: PATH, t: ROUND, a: DRAWN}),
     }[claim.scope]
     shown, arguments, indices = {index: IN_A_ROUND.shown[index] for index in names.values()}, {}, []

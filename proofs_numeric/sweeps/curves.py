@@ -92,7 +92,8 @@ class Sweep(Plotted):
         return [
             headline(self.verdict, f"{subject} {scope}", TONES[self.verdict]) if names else headline("Regret", scope),
             f"{self.instance.dimensions}; {self._algorithm}",
-            *(["Under each claim is its least slack."] if names else []),
+            *(["In the table, a claim's column has its least slack."] if names else []),
+            *self.notes,
             Table(["η", "expected regret", *self._names], rows),
             *self._remarks(),
         ]
@@ -141,7 +142,6 @@ class Sweep(Plotted):
                     yield f"{name} is undecided at {where}. At {first.label}, {first.claims[name].reason}."
         if not all(is_tight(point.regret, self.digits) for point in self.points):
             yield "At some rates the expected regret is known only as shown."
-        yield from self.notes
 
     def _written(self, value: Real) -> str:
         """Fractions too are decimals, so that a column can be compared at a glance."""

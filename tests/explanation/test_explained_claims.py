@@ -72,3 +72,10 @@ def test_the_command_takes_a_file_and_its_exit_code_is_their_verdict(cli, tmp_pa
 def test_a_path_cannot_be_chosen_for_claims():
     with pytest.raises(InputError, match="tightest or failing"):
         explain(lecture(), [instance_claim(lambda game: game.regret <= 1)], actions=[0] * 4)
+
+
+def test_an_expectation_is_worked_out_path_by_path():
+    claim = instance_claim(lambda game: game.regret <= game.probability(lambda path: path.regret >= 2), name="tail")
+    text = text_of([claim], Instance([[1, 0]] * 2, IDENTITY, eta=1))
+    # After action 1 pays nothing at P = 1/2, its probability is 1 / (1 + e²) = 0.1192.
+    assert "0, 0 0.25 2 0 0, 1 0.25 1 0 1, 0 0.4404 1 0 1, 1 0.05960 0 1 mean 1.190 0.05960" in text

@@ -15,7 +15,7 @@ from proofs_numeric.prover.front.any_shape import AnyAlgorithm
 from proofs_numeric.prover.front.indexed_terms import Variable, term_of
 from proofs_numeric.prover.front.inspection import require_formula
 from proofs_numeric.prover.front.refusals import Inexpressible, MemoryFound, call_users, refuse, watching
-from proofs_numeric.prover.front.subjects import AnyGame, AnyHistory, AnyPath, AnyRound, AnyStep, Viewpoint
+from proofs_numeric.prover.front.subjects import AnyGame, AnyPath, AnyRound, AnyStep, Viewpoint
 from proofs_numeric.prover.front.unknown_length import AnyConditions, AnyIndex, Every
 from proofs_numeric.prover.kernel.certificate import MOST_VARIABLES_OR_PREMISES
 from proofs_numeric.prover.kernel.language import Proposition, Term
@@ -72,7 +72,7 @@ def _parts(claim: Claim, viewpoint: Viewpoint) -> list[Part]:
             subject: Any = AnyStep(viewpoint, w, t, action)
             drawn = ("w0", "t0", f"i={action}" if viewpoint.by_cases else "i0")
         elif claim.scope == "history":
-            subject = AnyHistory(viewpoint, w, t)
+            subject = AnyRound(viewpoint, w, t)
         else:
             subject = AnyPath(viewpoint, w) if claim.scope == "path" else AnyGame(viewpoint)
         for place, (label, condition) in enumerate(_conditions(call_users(claim.function, subject, *indices))):

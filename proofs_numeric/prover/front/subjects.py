@@ -88,8 +88,6 @@ class AnyRound(AnyConstants):
     def _parameter(self, name: str) -> Number:
         return self._viewpoint.model.parameter(name, self._t)
 
-
-class AnyHistory(AnyRound):
     def expect(self, quantity: Callable[[Any], Any]) -> Any:
         def once() -> Any:
             value = self._viewpoint.at_any_action(quantity, self._w, self._t, a := Variable("i"))
