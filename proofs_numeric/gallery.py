@@ -99,7 +99,7 @@ _EXHIBITS = [
     Exhibit(
         replace(potential, name="potential-reward-estimator"),
         "Estimate rewards, not losses",
-        "The bound on exp needs an argument that is not positive. An estimated reward has no ceiling.",
+        "The bound on exp needs an argument that is not positive. The new estimate X/P_A can exceed 1.",
         partial(Instance, [[1, 1]] * 2, IDENTITY, eta=1),
         Exp4(variant="auer", gamma=0),
     ),
@@ -149,7 +149,7 @@ _EXHIBITS = [
     Exhibit(
         replace(potential_quarter, name="potential-quarter-binary"),
         "Halve η/2 to η/4, with rewards of 0 and 1 only",
-        "Rewards of 0 and 1 do not save it, though few such instances break it.",
+        "Rewards of 0 and 1 do not save it.",
         partial(Instance, [[1, 0]] * 4, IDENTITY, eta="1/4"),
     ),
     Exhibit(
@@ -171,8 +171,8 @@ GALLERY = {exhibit.name: exhibit for exhibit in _EXHIBITS}
 CONTROL = Exhibit(
     replace(second_moment, name="second-moment-reward-estimator"),
     "Estimate rewards, and keep the second moment",
-    "This step survives: the 1/P² in a squared estimate still meets one P from the draw and one from the vote. "
-    "It is the potential inequality that needs losses.",
+    "This step survives. Expand L̃² = (1 − X̃)² and cancel P as before: the mean is at most 1 + Σ_i (x_i² − 2 P_i x_i), "
+    "and each term of that sum is at most 1 − P_i. It is the potential inequality that needs losses.",
     partial(Instance, [[1, 1]] * 2, IDENTITY, eta=1),
     Exp4(variant="auer", gamma=0),
 )

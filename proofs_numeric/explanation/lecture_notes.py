@@ -151,7 +151,8 @@ class Lecture:
                 "Each node is a history, or at the far right a whole path. It is labelled with its last action, and a "
                 "thicker branch is likelier. Choose a node, by pointer or with the arrow keys, to see its numbers. "
                 "Average the draws with the probabilities $P_A$: the column $X̃$ gives the left side of the lemma "
-                "“unbiased”, and the column $V$ that of “second-moment”."
+                "“unbiased”, and the column $V$ that of “second-moment”. “Potential so far” is that lemma with "
+                "its sums taken over the rounds already played."
             ),
             Figure("tree", (tree, self.overview)),
         ]

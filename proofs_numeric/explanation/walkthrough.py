@@ -142,7 +142,11 @@ class WrittenProof(Walkthrough):
     def document(self, is_page: bool, **options: Any) -> Document:
         proof, notes = self.proof, self.notes
         opening = [
-            said("Proved for {}. The algorithm: {}", proof.shapes, proof.algorithm),
+            said(
+                "Proved for {}, as long as there are two or more actions and experts. The algorithm: {}",
+                proof.shapes,
+                proof.algorithm,
+            ),
             noted(
                 "A program found this proof, and a separate one checked each of its {} small steps. They are grouped "
                 "here into numbered lines.",

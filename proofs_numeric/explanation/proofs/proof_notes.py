@@ -108,8 +108,9 @@ class ProofNotes:
             return prose("By {}, both sides are {}.", by, writer.form(lower))
         difference = upper - lower
         if lower == ZERO and by != ("the definitions",):
-            sign = "is built of positive numbers" if difference.sign == POSITIVE else "has nothing negative in it"
-            return prose(f"By {{}}, the right side {sign}.", by)
+            if difference.sign == POSITIVE:
+                return prose("By {}, the right side is built of positive numbers.", by)
+            return prose("By {}, the right side is {}, {}.", by, writer.form(difference), evident_sign(difference))
         return prose(
             "By {}, the right side less the left is {}, {}.", by, writer.form(difference), evident_sign(difference)
         )

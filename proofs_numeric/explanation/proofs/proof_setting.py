@@ -52,7 +52,8 @@ class ProofSetting:
             "first_Q": self.first_weights,
             "next_Q": self.next_weights,
         }
-        used = [formula for word, formula in formulas.items() if word in words]
+        used: list[Typeset | Prose] = [prose("$X̃ = 1 − L̃$")] if any(map(_has_bare_credit, terms)) else []
+        used += [formula for word, formula in formulas.items() if word in words]
         used += [self.mean_loss] if any(map(_has_mean_loss, terms)) else []
         return listing(used) if used else ("the definitions",)
 
@@ -113,6 +114,14 @@ class ProofSetting:
             return (joined([name, body], " = "),)
         at_the_draw = joined([drawn.form(symbol(*symbol.parameters)), folded], " = ")
         return prose("{}, and {} is its value if action $i$ is drawn.", at_the_draw, name)
+
+
+def _has_bare_credit(term: Term) -> bool:
+    """Whether it is written with X̃ somewhere, and not only with L̃."""
+    match term:
+        case ("sub", ("number", "1"), ("X_tilde", *_)):
+            return False
+    return term[0] == "X_tilde" or any(_has_bare_credit(each) for each in term[1:] if isinstance(each, tuple))
 
 
 def _has_mean_loss(term: Term) -> bool:

@@ -39,9 +39,7 @@ def reason_for(fact: Fact, writer: FactWriter, cited: Callable[[Fact], Prose]) -
         case "multiply", a, b if not use.moves:
             return prose("write each as “a difference is not negative”, and multiply {} by {}", cited(a), cited(b))
         case "below_its_sum", _, _:
-            return prose(
-                "the right side is the sum of the left side over its index, and has at least two terms, all positive"
-            )
+            return prose("the left side is one of two or more positive numbers whose sum is the right side")
         case "either", u, if_positive, otherwise:
             return prose(
                 "by {} if {} is positive, and else by {}", cited(if_positive), writer.form(u), cited(otherwise)
@@ -77,7 +75,7 @@ def reason_for(fact: Fact, writer: FactWriter, cited: Callable[[Fact], Prose]) -
         case "tower", _:
             return prose(
                 "given the history, action $i$ is drawn with probability $P_i$. So each $E[f]$ on the left is "
-                "$E[Σ_i P_i f(i)]$"
+                "$E[Σ_i P_i f(i)]$, and needs no $E$ where that sum is the same on every path"
             )
         case "supermartingale", _, each_round:
             return prose("given its history, each round multiplies the mean by at most 1, by {}", cited(each_round))
