@@ -142,7 +142,8 @@ class Prover:
             except Stuck as stuck:
                 reason = obstacles.explained(stuck, self.campaign, claim, self.coverage)
                 sizes = stuck.unpaid_sizes
-                share = IF_LIKELY_FALSE if stuck.obstacle and stuck.obstacle.is_false else share
+                if stuck.obstacle and stuck.obstacle.is_false:  # What is false of one round may take many to show.
+                    share, sizes = IF_LIKELY_FALSE, sizes | ({"n"} if claim.scope in ("path", "instance") else set())
         budget = self.request.budget * share
         report = counterexample(claim, self.coverage, sizes, budget, self.progress)
         if (report := small if report is None else report).verdict == "fails":

@@ -41,6 +41,11 @@ def test_a_claim_that_fails_only_at_a_large_size():
     assert result.counterexample.k > 20
 
 
+def test_a_claim_that_fails_only_at_a_long_horizon():
+    claim = path_claim(lambda path: path.sum(lambda r: r.X) <= 100, name="short")
+    assert prove(claim, budget=QUICK / 4).claims["short"].counterexample.n > 100
+
+
 def test_a_loop_is_undecided_with_its_line_and_holds_at_one_shape():
     claim = history_claim(lambda h: sum(h.Q[m] for m in h.experts) == 1, name="loop")
     result = prove(claim, budget=QUICK).claims["loop"]
