@@ -25,7 +25,7 @@ from proofs_numeric.claims.rounds import Rounds
 
 SPARE_DIGITS = 8  # Millions of cuts, each this much below the tolerance, still stay within it.
 FLOAT_DIGITS = 12  # More than these are beyond floats, however exact their start.
-MOST_NUMBERS_HELD = 2**17  # In the states that Arb hands on to the floats: about 50 MB.
+MOST_NUMBERS_HELD = 2**16  # In the states that Arb hands on to the floats: about 25 MB.
 RUNGS_IN_ARB = 2  # What is still wide at twice the bits is a tower.
 
 

@@ -25,7 +25,7 @@ from proofs_numeric.checker.walk_summary import Block, lower_bound
 
 # The most paths that native code walks from one history. If any of them may matter, NumPy walks them all again.
 MOST_LEAVES_SIFTED = 1024
-MOST_OPERATIONS = 8000  # In all the rounds that are compiled. So many take about 2 s and 50 MB.
+MOST_OPERATIONS = 6000  # In all the rounds that are compiled. So many take over a second and about 60 MB.
 LEAST_GAIN = 8  # LLVM is started only if the last round has this many times `worth_compiling` histories.
 TOWER_COST = 2  # Code that handles towers is slower to compile, so it needs this many times more histories.
 
