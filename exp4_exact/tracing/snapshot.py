@@ -1,12 +1,14 @@
 """What a user's function could remember: its closures, globals, defaults, containers and attributes."""
 
 import copy
+import dis
 import sys
 from array import array
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, lru_cache, partial
+from io import IOBase
 from numbers import Number
 from types import CellType, CodeType, FunctionType, MethodType, SimpleNamespace
 from typing import Any
@@ -49,6 +51,8 @@ class Snapshot:
             twin = self._copies[id(value)] = kind.__new__(kind)
             vars(twin).update(inner(vars(value)))
             return twin
+        if isinstance(value, Iterator) and not isinstance(value, IOBase):
+            self._contents.append(object())  # How far it has got cannot be seen, so it counts as changed.
         self._contents.append(value if issubclass(kind, Number | str) else id(value))
         return value
 
@@ -72,18 +76,19 @@ class Snapshot:
         for cell in new_cells:
             with suppress(ValueError):  # The variable has no value yet.
                 copies[id(cell)].cell_contents = inner(cell.cell_contents)
-        for name in sorted(function.__globals__.keys() & set(_names_in(code))):
+        for name in sorted(function.__globals__.keys() & globals_read_by(code)):
             namespace[name] = inner(function.__globals__[name])
         twin.__defaults__, twin.__kwdefaults__ = inner(function.__defaults__), inner(function.__kwdefaults__)
         vars(twin).update(inner(vars(function)))
         return twin
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+@lru_cache(maxsize=1024)
+def globals_read_by(code: CodeType) -> frozenset[str]:
+    """Those of the functions inside it too. `co_names` would add attributes, such as the t of `r.t`."""
+    uses = [each for each in dis.get_instructions(code) if each.opname.endswith(("_GLOBAL", "_NAME", "_GLOBALS"))]
+    inner = [globals_read_by(constant) for constant in code.co_consts if isinstance(constant, CodeType)]
+    return frozenset(each.argval for each in uses).union(*inner)
 
 
 @cache

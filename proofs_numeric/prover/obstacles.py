@@ -59,8 +59,8 @@ def explained(stuck: Stuck, campaign: Campaign, claim: Claim, coverage: Coverage
         where = "of one round " * (claim.scope in ("path", "instance"))
         cause = f"the inequality {where}seems false at some weights Q, though perhaps at none that a run reaches"
     else:
-        cause = f"nothing pays for the term {shown}" if terms else "it may hold with equality, and not strictly"
-    advice = ["a lemma that bounds it, as an earlier claim or in using="] * bool(terms and not obstacle.is_false)
+        cause = f"no known fact bounds the term {shown}" if terms else "it may hold with equality, and not strictly"
+    advice = ["a lemma that does, as an earlier claim or in using="] * bool(terms and not obstacle.is_false)
     advice += ["a potential"] * (claim.scope in ("path", "instance") and stuck is not campaign.unsound)
     advice += ["one shape, with --k and --M"] * (not (coverage.k and coverage.M))
     advice += ["a larger budget"] * (not obstacle.is_false)

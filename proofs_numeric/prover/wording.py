@@ -144,7 +144,7 @@ def _monomial(monomial: Monomial, c: Fraction, shown: Shown, in_losses: bool) ->
     above = [_atom(atom, shown, in_losses) for atom in monomial if atom[2] >= 0 or atom[0].kind == "exp"]
     below = [_atom((s, v, -e), shown, in_losses) for s, v, e in monomial if e < 0 and s.kind != "exp"]
     size = str(c) if c.denominator < 1000 else f"{float(c):.4g}"
-    factors = [size] * (c != 1 or not above) + sums + above
+    factors = [size] * (c != 1) + sums + (above or ["1"] * (c == 1 or bool(sums)))
     return " ".join(factors) + (f" / {below[0]}" if len(below) == 1 else f" / ({' '.join(below)})" * bool(below))
 
 

@@ -144,3 +144,29 @@ def test_the_shortcut_settles_identities_and_signs_by_their_ordinals():
     assert shortcut.settled(claim, k=2, M=3) == holding | {3: "tie", 7: "tie"}
     assert shortcut.settled(history_claim(lambda h: h.P[0] <= 1), k=2, M=3) == {}
     assert Shortcut(Exp4(memory={"V": 0}, remember=lambda r: {"V": r.X})).settled(claim, k=2, M=3) == {}
+
+
+def test_memory_that_has_not_shown_yet_is_not_proved_harmless():
+    calls = []
+
+    def late(r):
+        calls.append(r)
+        return int(len(calls) > 5000)
+
+    def from_an_iterator(path):
+        terms = iter([0] * 5000 + [1] * 5000)
+        return path.sum(lambda r: next(terms)) == 0
+
+    for claim in (lambda path: path.sum(late) == 0, from_an_iterator):
+        with pytest.raises(Inexpressible, match=r"test_front_end.py, line \d+: a function that changes"):
+            parts_of(path_claim(claim), EXP4)
+    with pytest.raises(Inexpressible, match="a function that changes"):
+        AnyAlgorithm(Coverage(Exp4(estimator=lambda r: 1 - r.played * (1 - r.X) / r.propensity + late(r))))
+
+
+@pytest.mark.parametrize("name", ["share", "discount"])
+def test_a_parameter_that_the_learner_lacks_is_not_taken_for_any_value(name):
+    claim = path_claim(lambda path: getattr(path, name) <= 1)
+    with pytest.raises(Inexpressible, match=f"give --{name}"):
+        parts_of(claim, EXP4)
+    assert certificate_for([claim], Exp4(**{name: "1/2"}))

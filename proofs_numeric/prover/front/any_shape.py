@@ -238,7 +238,7 @@ class _Run:
 def _on_a_copy(part: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """As in a run, what a part assigns to the round ends with its call."""
     require_formula(part)
-    return lambda r: part(copy(r) if isinstance(r, Setting) else r)
+    return lambda r: call_users(part, copy(r) if isinstance(r, Setting) else r)
 
 
 def _at(vector: Any, index: Variable) -> Number:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from types import CodeType
 from typing import Any
 
+from exp4_exact.tracing.snapshot import globals_read_by
 from exp4_exact.user_code import body_of, is_users_file
 from proofs_numeric.prover.front.refusals import Inexpressible
 
@@ -32,7 +33,7 @@ def require_formula(function: Any, seen: set[CodeType] | None = None) -> None:
             if is_identity or is_test or (is_named and instruction.argval in TYPE_TESTS):
                 line = (instruction.positions and instruction.positions.lineno) or each.co_firstlineno
                 raise Inexpressible(f"{each.co_filename}, line {line}: {ADVICE}")
-        reached += [function.__globals__.get(name) for name in each.co_names]
+        reached += [function.__globals__.get(name) for name in globals_read_by(each)]
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # The variable has no value yet.
             reached.append(cell.cell_contents)

@@ -48,8 +48,8 @@ def parts_of(claim: Claim, model: AnyAlgorithm) -> list[Part]:
 def _traced(claim: Claim, model: AnyAlgorithm, by_cases: bool) -> list[Part]:
     with watching():  # The two traces call each function a different number of times, which shows up a count of calls.
         first, again = (_parts(claim, Viewpoint(model, by_cases, calls)) for calls in (1, 2))
-    if first != again:
-        raise MemoryFound
+        if first != again:
+            raise MemoryFound
     return first
 
 

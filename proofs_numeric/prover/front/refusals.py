@@ -9,7 +9,8 @@ from contextvars import ContextVar
 from itertools import dropwhile
 from typing import Any, NoReturn
 
-from exp4_exact.user_code import is_users_file
+from exp4_exact.tracing.snapshot import Snapshot
+from exp4_exact.user_code import is_users_file, place_of
 
 AT_ONE_SHAPE = "or prove it at one shape, with --k and --M"
 NO_LOOPS = (
@@ -20,6 +21,7 @@ NO_INDEX_VALUES = (
     f"an expert or an action that stands for all of them has no value; use it as v[m], or in where(i == r.A, …); "
     f"{AT_ONE_SHAPE}"
 )
+NO_CHANGES = "a function that changes its own variables, or reads an iterator, may not be the same in every round"
 NO_VALUES = f"n, k, M, t and the data have no one value in a proof; use where(…) to choose by them, {AT_ONE_SHAPE}"
 
 
@@ -32,6 +34,7 @@ class MemoryFound(Exception):
 
 
 _refusals: ContextVar[list[Inexpressible] | None] = ContextVar("refusals", default=None)
+_changes: ContextVar[list[Inexpressible] | None] = ContextVar("changes", default=None)
 
 
 def refuse(advice: str) -> NoReturn:
@@ -54,14 +57,20 @@ def _located(frames: traceback.StackSummary, message: str) -> str:
 
 def call_users(function: Callable[..., Any], *arguments: Any) -> Any:
     """Marks the stack, so that a refusal names a line of the function and not of whoever asked for the proof."""
-    return function(*arguments)
+    before, result = Snapshot(function), function(*arguments)
+    if Snapshot(function) != before and (changes := _changes.get()) is not None:
+        changes.append(Inexpressible(f"{place_of(function)}: {NO_CHANGES}"))
+    return result
 
 
 @contextmanager
 def watching() -> Iterator[None]:
-    """Raises `Inexpressible` for the first refusal within, or for any error. `check` says if that is the user's own."""
-    refusals: list[Inexpressible] = []
-    token = _refusals.set(refusals)
+    """Raises `Inexpressible` for the first refusal within, or for any error. `check` says if that is the user's own.
+
+    A function that changed itself is refused last, so that memory which has shown is reported as the error that it is.
+    """
+    refusals, changes = list[Inexpressible](), list[Inexpressible]()
+    tokens = _refusals.set(refusals), _changes.set(changes)
     try:
         yield
     except (MemoryFound, Inexpressible):
@@ -72,6 +81,7 @@ def watching() -> Iterator[None]:
             cause = " ".join(str(error).split()) or type(error).__name__
             raise Inexpressible(_located(traceback.extract_tb(error.__traceback__), cause)) from error
     finally:
-        _refusals.reset(token)
-    if refusals:
-        raise refusals[0]
+        _refusals.reset(tokens[0])
+        _changes.reset(tokens[1])
+    if refusals or changes:
+        raise (refusals or changes)[0]

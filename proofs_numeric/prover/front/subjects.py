@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from exp4_exact.formula.functions import dot, indicator, maximum
-from exp4_exact.formula.number import Number
+from exp4_exact.formula.number import Number, number
 from exp4_exact.formula.shapes import as_numbers
 from exp4_exact.formula.vector import Vector
 from exp4_exact.stages import Constants, Step
@@ -73,6 +73,14 @@ class AnyConstants(Constants):
             raise ChangesWithTheRound(f"it is stated for a constant {name}, and this one changes with the round")
         return self._viewpoint.model.parameter(name, Variable("t"))
 
+    def _of_the_learner(self, name: str) -> Number:
+        """Without one it would be 0 or 1, and the proof could be mistaken for one about every value."""
+        if (value := getattr(self.rule, name)) is None:
+            refuse(f"it reads the {name}, and this learner has none; a proof is for one value, so give --{name}")
+        return number(value)
+
+    share = property(lambda self: self._of_the_learner("share"))
+    discount = property(lambda self: self._of_the_learner("discount"))
     eta = property(lambda self: self._parameter("eta"))
     gamma = property(lambda self: self._parameter("gamma"))
 
