@@ -19,7 +19,7 @@ from exp4_exact.arithmetic.program import Program
 from exp4_exact.errors import FormulaError, InputError
 from exp4_exact.formula.distributions import StochasticMatrix
 from exp4_exact.formula.number import Number, Placeholder
-from exp4_exact.formula.shapes import nodes_of, vector_of
+from exp4_exact.formula.number_or_vector import nodes_of, vector_of
 from exp4_exact.formula.vector import Matrix, Vector
 from exp4_exact.reading.rows import Advice
 from exp4_exact.round import Rule

@@ -14,7 +14,8 @@ from exp4_exact.reading.literals import as_text
 from exp4_exact.reading.rows import Advice, Row, checked_count, entries_of, matrices_by_place, read_advice, read_rewards
 from exp4_exact.writing.decimals import written
 from exp4_exact.writing.destination import write_table
-from exp4_exact.writing.display import Displayed, Sheet, Table, headline
+from exp4_exact.writing.display import Displayed
+from exp4_exact.writing.sheet import Sheet, Table, headline
 
 KEYS = ("rewards", "advice", "eta", "variant", "gamma", "delta", "prior", "share", "discount")
 MOST_ROUNDS = 1_000_000

@@ -19,12 +19,12 @@ from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
 from exp4_exact.arithmetic.ends import magnitude
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.precision import ladder
-from exp4_exact.drawing import draw
 from exp4_exact.errors import InputError, quoted
 from exp4_exact.exact_rounds import AfterReward, BeforeDraw, ExactRounds, Reals
 from exp4_exact.reading.literals import whole
 from exp4_exact.reading.rows import Advice, read_advice, read_reward
 from exp4_exact.round import Rule
+from exp4_exact.sampling import draw
 from exp4_exact.writing.decimals import checked_digits, is_tight, is_tower
 
 T = TypeVar("T")

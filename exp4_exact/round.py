@@ -26,7 +26,7 @@ from exp4_exact.errors import FormulaError
 from exp4_exact.formula.distributions import Distribution
 from exp4_exact.formula.functions import exp, maximum, minimum
 from exp4_exact.formula.number import Number, Scalar, number
-from exp4_exact.formula.shapes import nodes_of, vector_of
+from exp4_exact.formula.number_or_vector import nodes_of, vector_of
 from exp4_exact.formula.vector import Matrix, Vector
 from exp4_exact.stages import Constants, Round, Setting, Step
 from exp4_exact.state import Memory, State, next_memory

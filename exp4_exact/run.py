@@ -15,7 +15,8 @@ from exp4_exact.learner import Learner, Record
 from exp4_exact.progress import Progress
 from exp4_exact.round import Rule
 from exp4_exact.writing.decimals import as_json, written
-from exp4_exact.writing.display import MOST_ROWS, Displayed, Sheet, Table, headline
+from exp4_exact.writing.display import Displayed
+from exp4_exact.writing.sheet import MOST_ROWS, Sheet, Table, headline
 
 
 @dataclass(frozen=True, repr=False)

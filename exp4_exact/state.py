@@ -8,7 +8,7 @@ from typing import Any
 
 from exp4_exact.errors import FormulaError, InputError, quoted
 from exp4_exact.formula.number import Number
-from exp4_exact.formula.shapes import as_numbers, have_one_shape, numbers_in, shaped_like
+from exp4_exact.formula.number_or_vector import as_numbers, have_one_shape, numbers_in, shaped_like
 from exp4_exact.formula.vector import Vector
 from exp4_exact.tracing.placeholders import Readable
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from exp4_exact import Exp4, Instance, log, sqrt
 from proofs_numeric.claims.claim import Claim, history_claim, instance_claim, path_claim, step_claim
-from proofs_numeric.claims.history import History, Play
-from proofs_numeric.claims.scopes import Game, Path
+from proofs_numeric.claims.history_and_round import History, Play
+from proofs_numeric.claims.path_and_game import Game, Path
 from proofs_numeric.lemmas import gain, potential, second_moment, spread, unbiased
 
 IDENTITY = [[1, 0], [0, 1]]

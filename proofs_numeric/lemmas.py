@@ -4,8 +4,8 @@ from typing import Any
 
 from exp4_exact import Number, dot, finite, implies, log, sqrt
 from proofs_numeric.claims.claim import history_claim, instance_claim, path_claim, step_claim
-from proofs_numeric.claims.history import History, Play
-from proofs_numeric.claims.scopes import Game, Path
+from proofs_numeric.claims.history_and_round import History, Play
+from proofs_numeric.claims.path_and_game import Game, Path
 
 
 def spread(r: Play) -> Number:

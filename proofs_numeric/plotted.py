@@ -17,7 +17,8 @@ from exp4_exact import Real
 from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.writing.decimals import as_json
 from exp4_exact.writing.destination import check_destination, whole_file
-from exp4_exact.writing.display import Displayed, Sheet, Table, as_html
+from exp4_exact.writing.display import Displayed, as_html
+from exp4_exact.writing.sheet import Sheet, Table
 
 if TYPE_CHECKING:
     from proofs_numeric.pages.plot import Plot

@@ -13,7 +13,7 @@ Underflow and overflow break the premise. The processor's flags report them, and
 then repeated with its ends flushed outward. No end is ever NaN, `lo` is never +∞, nor `hi` −∞.
 The ends of an entry have no sign that `sign` rules out, unless it is undefined: then they mean nothing.
 
-Native code is this same text, run on ends that write instructions (`lanes.py`). So the text looks at
+Native code is this same text, run on ends that write instructions (`llvm_listing.py`). So the text looks at
 its entries only through `.all()`, where False is always safe, and `.any()`, where True is.
 """
 

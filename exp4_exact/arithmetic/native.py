@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exp4_exact.arithmetic.batch import OUT_OF_RANGE, Ends, flags_work, raises_a_flag
-from exp4_exact.arithmetic.lanes import FLOATS, WIDTH, Listing
+from exp4_exact.arithmetic.llvm_listing import FLOATS, WIDTH, Listing
 
 ENTRIES_PER_CALL = 256  # A raised flag spoils all the entries of one call.
 LINES_PER_BLOCK = 500

@@ -19,8 +19,8 @@ from exp4_exact.arithmetic.enclosure import ANY_REAL, Enclosure, Real, sign_of
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.graph import GRAPH, ZERO
 from exp4_exact.arithmetic.node import Node
-from exp4_exact.symbolic.closed_form import value_of
 from exp4_exact.symbolic.polynomials import Monomial, Polynomial, Polynomials, number
+from exp4_exact.symbolic.zero_test import value_of
 
 
 @dataclass(frozen=True)

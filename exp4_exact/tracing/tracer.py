@@ -28,7 +28,7 @@ from exp4_exact.arithmetic.graph import GRAPH, variable
 from exp4_exact.arithmetic.node import Node, ordered, variables
 from exp4_exact.errors import FormulaError
 from exp4_exact.formula.number import Number, Placeholder
-from exp4_exact.formula.shapes import as_numbers, nodes_of
+from exp4_exact.formula.number_or_vector import as_numbers, nodes_of
 from exp4_exact.formula.vector import Matrix, Vector
 from exp4_exact.tracing.placeholders import Address, CachingVector, Proxy, Readable
 from exp4_exact.tracing.snapshot import Snapshot

@@ -6,32 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from exp4_exact.writing.sheet import (
-    AT_EACH_END,
-    MOST_ROWS,
     Cell,
-    Marked,
     Sheet,
     Table,
-    Tone,
-    headline,
     printable,
-    shown_of,
 )
-
-__all__ = [
-    "AT_EACH_END",
-    "MOST_ROWS",
-    "Cell",
-    "Displayed",
-    "Marked",
-    "Sheet",
-    "Table",
-    "Tone",
-    "as_html",
-    "headline",
-    "printable",
-    "shown_of",
-]
 
 _COLOURS = {"good": "#1f883d", "bad": "#d1242f", "open": "#b07500", "plain": "inherit"}
 

@@ -12,8 +12,8 @@ from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
+from exp4_exact.writing.ascii_fallback import spelled
 from exp4_exact.writing.sheet import Cell, Sheet, Table, printable
-from exp4_exact.writing.spelling import spelled
 
 WIDTH_WITHOUT_TERMINAL = 120
 LONGEST_UNBROKEN_LIST = 17  # Past this, a word with commas is a path and not a count.

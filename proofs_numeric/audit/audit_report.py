@@ -10,8 +10,8 @@ from typing import Any, Literal
 from exp4_exact.description import Description
 from exp4_exact.errors import InputError
 from exp4_exact.writing.destination import check_destination, whole_file
-from exp4_exact.writing.display import Cell, Displayed, Marked, Sheet, Tone, headline
-from exp4_exact.writing.sheet import Table
+from exp4_exact.writing.display import Displayed
+from exp4_exact.writing.sheet import Cell, Marked, Sheet, Table, Tone, headline
 from proofs_numeric.audit.diagnosis.identified_rule import IdentifiedRule
 from proofs_numeric.audit.findings import ErrorPoint, Finding
 from proofs_numeric.audit.logs.timing import Timing

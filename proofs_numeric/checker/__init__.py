@@ -13,14 +13,14 @@ from exp4_exact.config import algorithm_or_default
 from exp4_exact.description import Description
 from proofs_numeric.catalogue import Wanted, resolved
 from proofs_numeric.checker import reasons
-from proofs_numeric.checker.confirmation import confirmed
+from proofs_numeric.checker.cross_check import confirmed
 from proofs_numeric.checker.deciding import decided, expectations
 from proofs_numeric.checker.float_walk import WITHOUT_THE_EXTRA
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.report import Report, Result, Witness
 from proofs_numeric.checker.statements import TracedInstance
 from proofs_numeric.claims.claim import Claim
-from proofs_numeric.claims.scopes import Game, NeedsConstantRate
+from proofs_numeric.claims.path_and_game import Game, NeedsConstantRate
 from proofs_numeric.lemmas import LEMMAS
 
 __all__ = ["NOTICES", "Options", "Report", "Result", "Witness", "check", "checked", "enclose", "enclosed"]
@@ -61,10 +61,10 @@ def checked(traced: TracedInstance, chosen: Sequence[Claim], *, are_asked_for: b
         notes += [f"{claim.name} is left out: {reason}." for claim, reason in left_out.items()]
         chosen = [claim for claim in chosen if claim not in left_out]
     found = decided(remaining, traced)
-    counts = found.driver.counts
+    counts = found.walk.counts
 
     def undecided(claim: Claim) -> Result:
-        reason = left_out.get(claim) or reasons.too_many_paths(found.driver, claim)
+        reason = left_out.get(claim) or reasons.too_many_paths(found.walk, claim)
         return Result(claim.summary, "undecided", claim.scope, counts[claim.scope], (), None, None, reason)
 
     results = {claim.name: found.results.get(claim) or undecided(claim) for claim in chosen}
@@ -82,9 +82,9 @@ def enclose(
 
 
 def enclosed(traced: TracedInstance, quantities: Callable[[Game], Any]) -> tuple[Real, ...]:
-    values, driver = expectations(quantities, traced)
+    values, walk = expectations(quantities, traced)
     if traced.options.confirm:
         from proofs_numeric.second_opinion import SecondOpinion
 
-        SecondOpinion(traced.rule, traced.instance, driver.counts["path"]).on_expectations(quantities, values)
+        SecondOpinion(traced.rule, traced.instance, walk.counts["path"]).on_expectations(quantities, values)
     return tuple(values)

@@ -14,7 +14,7 @@ from exp4_exact.arithmetic.enclosure import Real, sign_of
 from exp4_exact.arithmetic.exact import Exact
 from proofs_numeric.checker.limits import Effort
 from proofs_numeric.checker.merging import START, Key, Keys
-from proofs_numeric.checker.requirements import Actions, Case, or_more
+from proofs_numeric.checker.slack_requirement import Actions, Case, or_more
 from proofs_numeric.checker.transition import CompiledLevel, Transition, WalkState
 
 HISTORIES_FOR_AN_EARLIER_TIE = 100  # Looking for an earlier witness may take twice the search's own work, and this.

@@ -4,9 +4,9 @@ from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.arithmetic.graph import GRAPH, ROUGH, ZERO
 from exp4_exact.arithmetic.node import Node, ordered
-from exp4_exact.symbolic.closed_form import is_zero
 from exp4_exact.symbolic.rational_functions import is_atom
 from exp4_exact.symbolic.simplifier import Simplifier
+from exp4_exact.symbolic.zero_test import is_zero
 
 MOST_CASES = 60  # For one slack. Their number doubles with each choice.
 WORK_ON_AN_IDENTITY = 5_000

@@ -7,18 +7,18 @@ from typing import Any
 
 from exp4_exact import Real
 from exp4_exact.arithmetic.graph import ROUGH
-from exp4_exact.formula.shapes import as_numbers, nodes_of
+from exp4_exact.formula.number_or_vector import as_numbers, nodes_of
 from exp4_exact.writing.decimals import is_tight
-from proofs_numeric.checker.driver import Driver
+from proofs_numeric.checker.claim_result import TracedClaim
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.prover_facts import ProverFacts
 from proofs_numeric.checker.report import Result
-from proofs_numeric.checker.requirements import AT_LEAST_ZERO
 from proofs_numeric.checker.running_sums import Totals
+from proofs_numeric.checker.shared_walk import SharedWalk
+from proofs_numeric.checker.slack_requirement import AT_LEAST_ZERO
 from proofs_numeric.checker.statements import Remaining, TracedInstance
-from proofs_numeric.checker.verdicts import TracedClaim
 from proofs_numeric.claims.claim import Claim
-from proofs_numeric.claims.scopes import Game
+from proofs_numeric.claims.path_and_game import Game
 
 # Simplifying one entry of advice in one round takes about as long as it saves on so many paths.
 PATHS_WORTH_AN_ENTRY = 1000
@@ -28,7 +28,7 @@ PATHS_WORTH_AN_ENTRY = 1000
 class Decided:
     results: Mapping[Claim, Result]
     regret: Real
-    driver: Driver
+    walk: SharedWalk
 
 
 def decided(claims: Mapping[Claim, Remaining], instance: TracedInstance) -> Decided:
@@ -42,13 +42,13 @@ def decided(claims: Mapping[Claim, Remaining], instance: TracedInstance) -> Deci
         traced = [TracedClaim(c, each.statements, totals, settings) for c, each in claims.items() if c not in results]
         slack_sets = [slack_set for each in traced for slack_set in each.slack_sets]
         formulas = [node for each in traced for node in each.formulas] + [regret] * (value is None)
-        driver, is_last = Driver(totals, slack_sets, formulas, settings, instance.premises), settings is options
-        if driver.unproved_premise and not is_last:
+        walk, is_last = SharedWalk(totals, slack_sets, formulas, settings, instance.premises), settings is options
+        if walk.unproved_premise and not is_last:
             continue
-        found = {each.claim: each.result(driver) for each in traced}
+        found = {each.claim: each.result(walk) for each in traced}
         results |= {c: result for c, result in found.items() if is_last or _is_settled(c, result, options.digits)}
         if value is None:
-            (enclosed,), _ = driver.enclose([regret], lambda values: is_tight(values[0], options.digits))
+            (enclosed,), _ = walk.enclose([regret], lambda values: is_tight(values[0], options.digits))
             value = enclosed if is_last or is_tight(enclosed, options.digits) else None
         if value is not None and len(results) == len(claims):
             break
@@ -58,14 +58,14 @@ def decided(claims: Mapping[Claim, Remaining], instance: TracedInstance) -> Deci
         if claims[claim].is_partial and result.slack is not None:
             results[claim] = result = replace(result, slack=ROUGH.min(result.slack, AT_LEAST_ZERO))
         # Past --max-paths, a claim about paths is left to `prove`, which has a budget and a certificate.
-        is_in_scope = driver.is_walked or claim.scope in ("history", "step")
+        is_in_scope = walk.is_walked or claim.scope in ("history", "step")
         if result.verdict == "undecided" and is_in_scope and options.limits.prover_work:
             options.progress(f"Proving {claim.name}", 0)
             results[claim] = prover.as_last_resort(claim, claims[claim].count, result)
-    return Decided(results, value, driver)
+    return Decided(results, value, walk)
 
 
-def expectations(quantities: Callable[[Game], Any], instance: TracedInstance) -> tuple[Sequence[Real], Driver]:
+def expectations(quantities: Callable[[Game], Any], instance: TracedInstance) -> tuple[Sequence[Real], SharedWalk]:
     """Their values, by the same means in the same order, and the walk that gave them."""
     options, rounds = instance.options, instance.rounds
     nodes = nodes_of(rounds.tracer.traced(quantities, as_numbers)(Game(rounds)))
@@ -74,12 +74,12 @@ def expectations(quantities: Callable[[Game], Any], instance: TracedInstance) ->
         return all(is_tight(value, options.digits) for value in values)
 
     for totals, settings in attempts(instance):
-        driver, is_last = Driver(totals, [], nodes, settings, instance.premises), settings is options
-        if is_last or not driver.unproved_premise:
-            values, _ = driver.enclose(nodes, are_tight)
+        walk, is_last = SharedWalk(totals, [], nodes, settings, instance.premises), settings is options
+        if is_last or not walk.unproved_premise:
+            values, _ = walk.enclose(nodes, are_tight)
             if are_tight(values):
                 break
-    return values, driver
+    return values, walk
 
 
 def attempts(instance: TracedInstance) -> Iterator[tuple[Totals, Options]]:

@@ -8,15 +8,15 @@ from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import UNKNOWN, Enclosure, Real, sign_of
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.precision import ladder
-from exp4_exact.symbolic.closed_form import value_of
+from exp4_exact.symbolic.zero_test import value_of
 from exp4_exact.writing.decimals import is_tight, is_tower
 from proofs_numeric.checker.branch_and_bound import BranchAndBound
 from proofs_numeric.checker.case_analysis import CaseAnalysis
 from proofs_numeric.checker.limits import Effort
 from proofs_numeric.checker.options import DIGITS
 from proofs_numeric.checker.path_replay import Replay
-from proofs_numeric.checker.requirements import AT_LEAST_ZERO, Case, or_more
 from proofs_numeric.checker.running_sums import Totals
+from proofs_numeric.checker.slack_requirement import AT_LEAST_ZERO, Case, or_more
 from proofs_numeric.checker.slacks import SlackSet
 from proofs_numeric.checker.ties import Identities
 from proofs_numeric.checker.transition import Transition

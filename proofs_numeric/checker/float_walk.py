@@ -20,7 +20,7 @@ from proofs_numeric.checker.merging import TreeShape
 from proofs_numeric.checker.native_walk import native_plan
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.packing import packed
-from proofs_numeric.checker.requirements import Requirement
+from proofs_numeric.checker.slack_requirement import Requirement
 from proofs_numeric.checker.subtrees import Subtrees, finish, walker_of
 from proofs_numeric.checker.transition import CompiledLevel, Level, Transition, WalkState
 from proofs_numeric.checker.walk_summary import Block, WalkSummary, gathered

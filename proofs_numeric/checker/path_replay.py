@@ -9,8 +9,8 @@ from exp4_exact.arithmetic.enclosure import Real, sign_of
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.graph import GRAPH, ONE
 from exp4_exact.arithmetic.node import Arithmetic, Node, V, evaluate
-from exp4_exact.symbolic.closed_form import value_of
 from exp4_exact.symbolic.normal_form import NormalForm
+from exp4_exact.symbolic.zero_test import value_of
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.checker.linear import linear_parts
 from proofs_numeric.checker.running_sums import Totals

@@ -4,7 +4,7 @@ from typing import Any
 
 from exp4_exact import finite
 from proofs_numeric.claims.claim import history_claim, step_claim
-from proofs_numeric.claims.history import History, Play
+from proofs_numeric.claims.history_and_round import History, Play
 
 
 @history_claim(slack=False)

@@ -13,7 +13,7 @@ from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.parameters import Parameters
 from proofs_numeric.checker.premises import PREMISES
 from proofs_numeric.checker.report import Result
-from proofs_numeric.checker.requirements import AT_LEAST_ZERO
+from proofs_numeric.checker.slack_requirement import AT_LEAST_ZERO
 from proofs_numeric.claims.claim import Claim
 from proofs_numeric.lemmas import LEMMAS
 

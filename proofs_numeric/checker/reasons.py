@@ -4,11 +4,11 @@ from exp4_exact import Instance
 from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Real, sign_of
 from exp4_exact.writing.decimals import counted, is_tight, written
-from proofs_numeric.checker.driver import Driver
-from proofs_numeric.checker.emptiness import greatest_regret
+from proofs_numeric.checker.empty_bounds import greatest_regret
 from proofs_numeric.checker.escalation import Conclusion
 from proofs_numeric.checker.report import Witness
-from proofs_numeric.checker.requirements import Case
+from proofs_numeric.checker.shared_walk import SharedWalk
+from proofs_numeric.checker.slack_requirement import Case
 from proofs_numeric.claims.claim import Claim
 
 GREATEST_ORDINARY_EXPONENT = 9  # A slack that is wider than 10 to this power comes from towers.
@@ -49,20 +49,20 @@ def of_slack(slack: Real, witness: Witness) -> str:
     return f"at {witness.place} the two sides are too large to compare; try fewer rounds or a smaller η"
 
 
-def of_effort(driver: Driver, claim: Claim) -> str:
-    options = driver.options
-    if driver.is_walked:
+def of_effort(walk: SharedWalk, claim: Claim) -> str:
+    options = walk.options
+    if walk.is_walked:
         if options.arithmetic == "exact":
             return "exact arithmetic reached its limit, or a condition is an exact tie; try fewer rounds, or a margin"
         return "floats could not settle it, and exact arithmetic reached its limit; --arithmetic exact goes further"
     if options.sample and claim.scope != "instance":
         return f"no failure showed on {options.sample:,} random paths and the extreme ones, but a sample proves nothing"
-    return too_many_paths(driver, claim)
+    return too_many_paths(walk, claim)
 
 
-def too_many_paths(driver: Driver, claim: Claim) -> str:
+def too_many_paths(walk: SharedWalk, claim: Claim) -> str:
     """A sample shows single paths, so it cannot refute a claim about expectations."""
-    paths, limit = driver.counts["path"], driver.options.most_paths
+    paths, limit = walk.counts["path"], walk.options.most_paths
     advice = "--sample N looks for a failure on N of them"
     if claim.scope == "instance":
         advice = "`prove` may settle it for every horizon"

@@ -9,7 +9,8 @@ from typing import Any, Literal
 from exp4_exact import Instance, Real
 from exp4_exact.description import Description
 from exp4_exact.writing.decimals import as_json, counted, is_tight, written
-from exp4_exact.writing.display import Cell, Displayed, Marked, Sheet, Table, Tone, headline
+from exp4_exact.writing.display import Displayed
+from exp4_exact.writing.sheet import Cell, Marked, Sheet, Table, Tone, headline
 
 Verdict = Literal["holds", "fails", "undecided"]
 

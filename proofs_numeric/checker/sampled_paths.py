@@ -16,7 +16,7 @@ from exp4_exact.arithmetic.enclosure import UNKNOWN
 from exp4_exact.arithmetic.graph import ROUGH
 from proofs_numeric.checker.float_walk import block_of
 from proofs_numeric.checker.options import Options
-from proofs_numeric.checker.requirements import Case
+from proofs_numeric.checker.slack_requirement import Case
 from proofs_numeric.checker.slacks import SlackSet
 from proofs_numeric.checker.transition import CompiledLevel, Transition
 from proofs_numeric.checker.walk_summary import Block, WalkSummary, gathered

@@ -22,8 +22,8 @@ from exp4_exact.arithmetic.signs import Sign
 from exp4_exact.formula.condition import Relation
 from exp4_exact.symbolic.normal_form import NormalForm
 from proofs_numeric.checker.linear import pieces
-from proofs_numeric.checker.requirements import Requirement, or_more
 from proofs_numeric.checker.running_sums import RunningSum, Totals
+from proofs_numeric.checker.slack_requirement import Requirement, or_more
 from proofs_numeric.claims.claim import Statement
 from proofs_numeric.claims.rounds import Rounds
 

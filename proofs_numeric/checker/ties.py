@@ -7,8 +7,8 @@ from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import Real, sign_of
 from exp4_exact.arithmetic.graph import GRAPH, ROUGH, ZERO, all_substituted, literal, substituted, variable
 from exp4_exact.arithmetic.node import Node, evaluate, ordered, variables
-from exp4_exact.formula.shapes import nodes_of, vector_of
-from exp4_exact.symbolic.closed_form import is_zero
+from exp4_exact.formula.number_or_vector import nodes_of, vector_of
+from exp4_exact.symbolic.zero_test import is_zero
 from proofs_numeric.checker.linear import linear_parts
 from proofs_numeric.checker.running_sums import Totals
 from proofs_numeric.checker.slacks import Site

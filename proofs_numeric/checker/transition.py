@@ -19,11 +19,11 @@ from exp4_exact.arithmetic.enclosure import Enclosure, Real
 from exp4_exact.arithmetic.graph import GRAPH, ONE, ROUGH, ZERO, all_substituted, variable
 from exp4_exact.arithmetic.node import Arithmetic, Node, V, evaluate, variables
 from exp4_exact.arithmetic.program import Program
-from exp4_exact.formula.shapes import nodes_of, vector_of
+from exp4_exact.formula.number_or_vector import nodes_of, vector_of
 from exp4_exact.round import behind_leader
 from proofs_numeric.checker.running_sums import Expectation, RunningSum
 from proofs_numeric.checker.slacks import SlackSet
-from proofs_numeric.claims.history import Play
+from proofs_numeric.claims.history_and_round import Play
 from proofs_numeric.claims.path_variables import folds_in
 from proofs_numeric.claims.rounds import Change, Rounds
 

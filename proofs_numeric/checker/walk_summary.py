@@ -15,7 +15,7 @@ from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.batch import TINY, Batch, Batched, Ends
 from exp4_exact.arithmetic.enclosure import Enclosure, Real, sign_of
 from exp4_exact.arithmetic.graph import ROUGH
-from proofs_numeric.checker.requirements import Actions, Case, Requirement
+from proofs_numeric.checker.slack_requirement import Actions, Case, Requirement
 from proofs_numeric.checker.transition import CompiledLevel, Probe, WalkState
 
 ROUNDING_MARGIN = 1e-9  # A relative error above that of `MOST_OWED` roundings, with a few to spare.

@@ -19,8 +19,8 @@ from exp4_exact.formula.condition import Condition, Known, Relation
 from exp4_exact.formula.vector import Conditions
 from exp4_exact.round import Rule
 from exp4_exact.user_code import LocatedError, blamed_on_user, place_of
+from proofs_numeric.claims.path_and_game import Game, Path
 from proofs_numeric.claims.rounds import Rounds
-from proofs_numeric.claims.scopes import Game, Path
 
 Scope = Literal["history", "step", "path", "instance"]
 

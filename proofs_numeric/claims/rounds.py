@@ -20,13 +20,13 @@ from exp4_exact.arithmetic.graph import GRAPH, ONE, ZERO, variable
 from exp4_exact.arithmetic.node import Node
 from exp4_exact.formula.distributions import StochasticMatrix
 from exp4_exact.formula.number import Scalar
-from exp4_exact.formula.shapes import nodes_of, vector_of
+from exp4_exact.formula.number_or_vector import nodes_of, vector_of
 from exp4_exact.round import Rule
 from exp4_exact.symbolic.normal_form import NormalForm
 from exp4_exact.symbolic.polynomials import unknown_weights
 from exp4_exact.symbolic.simplifier import Simplifier
 from exp4_exact.tracing.tracer import Tracer
-from proofs_numeric.claims.history import History, Play
+from proofs_numeric.claims.history_and_round import History, Play
 
 
 class Change(NamedTuple):

@@ -11,18 +11,18 @@ from typing import Any, Protocol
 
 from exp4_exact.progress import Progress
 from exp4_exact.writing.destination import check_destination
-from exp4_exact.writing.display import Sheet, printable
+from exp4_exact.writing.sheet import Sheet, printable
 from proofs_numeric.plotted import TABLE_SUFFIXES, Plotted
 
 QUIET_SECONDS, REFRESH_SECONDS = 0.5, 0.2
 
 
-class Result(Protocol):
+class Printable(Protocol):
     def sheet(self) -> Sheet: ...
     def to_json(self) -> dict[str, Any]: ...
 
 
-def show(result: Result, as_json: bool) -> None:
+def show(result: Printable, as_json: bool) -> None:
     sys.set_int_max_str_digits(0)  # A long instance has a count of paths with thousands of digits.
     if as_json:
         print(json.dumps(result.to_json()))

@@ -9,7 +9,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, TextIO
 
 from exp4_exact.errors import quoted
-from exp4_exact.writing.spelling import SPELL_OUT
+from exp4_exact.writing.ascii_fallback import SPELL_OUT
 
 QUOTED_WIDTH = 80
 

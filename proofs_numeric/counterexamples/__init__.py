@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from exp4_exact import Exp4, InputError
 from exp4_exact.progress import Progress, silent
-from proofs_numeric.claims.scopes import NeedsConstantRate
+from proofs_numeric.claims.path_and_game import NeedsConstantRate
 
 if TYPE_CHECKING:
     from collections.abc import Callable

@@ -15,7 +15,8 @@ from exp4_exact.arithmetic.graph import ROUGH
 from exp4_exact.reading.data_files import SUFFIXES
 from exp4_exact.writing.decimals import as_json, written
 from exp4_exact.writing.destination import check_destination
-from exp4_exact.writing.display import Cell, Displayed, Sheet, Table, headline
+from exp4_exact.writing.display import Displayed
+from exp4_exact.writing.sheet import Cell, Sheet, Table, headline
 from proofs_numeric.checker.report import Report, Verdict
 from proofs_numeric.counterexamples.shapes import Shape
 from proofs_numeric.counterexamples.task import Task

@@ -12,7 +12,7 @@ from exp4_exact import FormulaError, InputError, indicator
 from exp4_exact.errors import quoted
 from exp4_exact.formula.condition import as_condition
 from exp4_exact.user_code import LocatedError, blamed_on_user
-from proofs_numeric.claims.scopes import NeedsConstantRate
+from proofs_numeric.claims.path_and_game import NeedsConstantRate
 
 LONGEST_TEXT = 500
 _SYNTAX = ast.Expression, ast.Compare, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Load, ast.boolop

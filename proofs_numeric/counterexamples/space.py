@@ -17,7 +17,7 @@ from exp4_exact.instance import row_text
 from exp4_exact.reading.rows import Advice, read_advice
 from proofs_numeric.checker.options import MOST_ACTIONS_OR_EXPERTS
 from proofs_numeric.counterexamples.shapes import Assumption, Shape
-from proofs_numeric.sweeps.rates import read_rate_range
+from proofs_numeric.sweeps.learning_rates import read_rate_range
 
 Sizes: TypeAlias = int | Iterable[int] | None
 

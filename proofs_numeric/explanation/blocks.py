@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from exp4_exact.writing.sheet import Marked, Tone
 from proofs_numeric.checker.report import TONES, Verdict
-from proofs_numeric.notation.plain_notation import parsed
+from proofs_numeric.notation.plain_parser import parsed
 from proofs_numeric.notation.typeset import Typeset
 
 

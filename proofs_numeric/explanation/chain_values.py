@@ -13,8 +13,8 @@ from exp4_exact.round import behind_leader
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.checker import Report, Result, enclosed
 from proofs_numeric.checker.statements import TracedInstance
-from proofs_numeric.claims.history import Play
-from proofs_numeric.claims.scopes import Game
+from proofs_numeric.claims.history_and_round import Play
+from proofs_numeric.claims.path_and_game import Game
 from proofs_numeric.explanation.introduction import has_book_weights
 from proofs_numeric.explanation.numerals import is_pinned
 from proofs_numeric.explanation.proof_steps import STEPS, ProofStep, StepAssumption

@@ -8,7 +8,7 @@ from typing import Any
 from exp4_exact import Exp4, Instance, Real, lecture, log, number, sqrt
 from exp4_exact.arithmetic.graph import ROUGH
 from proofs_numeric.checker import enclose
-from proofs_numeric.checker.emptiness import greatest_regret
+from proofs_numeric.checker.empty_bounds import greatest_regret
 from proofs_numeric.explanation.blocks import Block, Grid, Section, noted, prose, said
 from proofs_numeric.explanation.numerals import brief
 

@@ -9,7 +9,7 @@ from exp4_exact import Exp4, Trace
 from exp4_exact.progress import silent
 from exp4_exact.round import Rule
 from exp4_exact.writing.sheet import Marked
-from proofs_numeric.checker.emptiness import greatest_regret
+from proofs_numeric.checker.empty_bounds import greatest_regret
 from proofs_numeric.checker.reasons import of_emptiness
 from proofs_numeric.checker.report import Report
 from proofs_numeric.claims.rounds import Rounds
@@ -46,7 +46,7 @@ from proofs_numeric.explanation.slider_stops import slider_stops
 from proofs_numeric.explanation.witness_words import counterexample
 from proofs_numeric.explanation.worked_path import worked_path
 from proofs_numeric.lemmas import potential, regret_bound
-from proofs_numeric.notation.plain_notation import parsed
+from proofs_numeric.notation.plain_parser import parsed
 from proofs_numeric.notation.traced_formulas import algorithm_definitions, claim_statements
 
 EMPTY_BOUND = (

@@ -13,7 +13,7 @@ from exp4_exact import Exp4
 from exp4_exact.errors import Disagreement
 from proofs_numeric.explanation.proofs.proof_notes import ProofNotes
 from proofs_numeric.lemmas import LEMMAS
-from proofs_numeric.prover.front.any_shape import AnyAlgorithm, Coverage
+from proofs_numeric.prover.front.any_algorithm import AnyAlgorithm, Coverage
 from proofs_numeric.prover.front.propositions import parts_of
 from proofs_numeric.prover.kernel.certificate import Theorem, verified
 from proofs_numeric.prover.kernel.indexed_sums import Rejected

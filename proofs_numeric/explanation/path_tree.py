@@ -12,8 +12,8 @@ from exp4_exact.state import State
 from exp4_exact.writing.decimals import is_tower
 from proofs_numeric.checker.path_replay import Replay
 from proofs_numeric.checker.report import Report, Result, Witness
-from proofs_numeric.checker.requirements import Actions
-from proofs_numeric.claims.history import Play
+from proofs_numeric.checker.slack_requirement import Actions
+from proofs_numeric.claims.history_and_round import Play
 from proofs_numeric.claims.rounds import Rounds
 from proofs_numeric.explanation.introduction import is_the_books
 from proofs_numeric.explanation.lemma_sides import BITS, LemmaEvaluator, LemmaSides

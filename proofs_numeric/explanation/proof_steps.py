@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from proofs_numeric.claims.claim import Claim, history_claim, step_claim
-from proofs_numeric.claims.history import History, Play
+from proofs_numeric.claims.history_and_round import History, Play
 from proofs_numeric.lemmas import unbiased
 
 LEGEND = (

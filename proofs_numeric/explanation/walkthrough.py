@@ -14,7 +14,8 @@ from exp4_exact.progress import Progress, silent
 from exp4_exact.round import Rule
 from exp4_exact.writing.decimals import as_json
 from exp4_exact.writing.destination import check_destination, whole_file
-from exp4_exact.writing.display import Displayed, Sheet, as_html
+from exp4_exact.writing.display import Displayed, as_html
+from exp4_exact.writing.sheet import Sheet
 from proofs_numeric.checker.report import Report, Verdict
 from proofs_numeric.claims.claim import Claim
 from proofs_numeric.explanation import introduction

@@ -8,7 +8,7 @@ from exp4_exact.writing.sheet import AT_EACH_END, MOST_ROWS, shown_of
 from proofs_numeric.explanation.blocks import Block, Card, CardDeck, Glossary, Paragraph
 from proofs_numeric.explanation.numerals import MOST_ENTRIES, SHORT, TOWER_WORDS, brief, in_formula
 from proofs_numeric.explanation.path_values import NOW, PathValues
-from proofs_numeric.notation.plain_notation import parsed
+from proofs_numeric.notation.plain_parser import parsed
 from proofs_numeric.notation.term_writer import TermWriter
 from proofs_numeric.notation.traced_formulas import DRAWN, IN_A_ROUND, ROUND, Definition
 from proofs_numeric.notation.typeset import Typeset, bracketed, joined, letter

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from exp4_exact import Exp4, Instance
 
 if TYPE_CHECKING:
-    from proofs_numeric.claims.scopes import Path
+    from proofs_numeric.claims.path_and_game import Path
     from proofs_numeric.laws.law import Law
 
 __all__ = ["distribution"]

@@ -18,7 +18,7 @@ from exp4_exact.description import Description
 from exp4_exact.errors import quoted
 from exp4_exact.reading.literals import rational
 from exp4_exact.writing.decimals import as_json, counted, is_tight, written
-from exp4_exact.writing.display import MOST_ROWS, Sheet, Table, headline
+from exp4_exact.writing.sheet import MOST_ROWS, Sheet, Table, headline
 from proofs_numeric.checker.report import Confirmation
 from proofs_numeric.laws.atoms import ANY_PROBABILITY, Atom, total
 from proofs_numeric.plotted import Plotted, ends

@@ -17,16 +17,16 @@ from exp4_exact.user_code import place_of
 from exp4_exact.writing.decimals import counted, is_tight, is_tower
 from proofs_numeric.checker import enclose, reasons
 from proofs_numeric.checker.deciding import attempts
-from proofs_numeric.checker.driver import Driver
 from proofs_numeric.checker.float_walk import after_head
 from proofs_numeric.checker.limits import Effort
 from proofs_numeric.checker.merging import TreeShape, shape_of
 from proofs_numeric.checker.options import DIGITS, Options
 from proofs_numeric.checker.report import Confirmation
+from proofs_numeric.checker.shared_walk import SharedWalk
 from proofs_numeric.checker.statements import TracedInstance
 from proofs_numeric.checker.walk_summary import WalkSummary
+from proofs_numeric.claims.path_and_game import Path
 from proofs_numeric.claims.rounds import Rounds
-from proofs_numeric.claims.scopes import Path
 from proofs_numeric.laws.atoms import Atom, Groups, atoms_of
 from proofs_numeric.laws.exact_law import exact_law, exact_start
 from proofs_numeric.laws.float_law import FloatLaw
@@ -92,8 +92,8 @@ def _sharpest(function: Callable[[Path], Any], traced: TracedInstance, most: int
         shape = shape_of(quantity.transition, _most_paths(options), options.limits)
         if shape is None and not totals.rounds.has_gaps:
             continue
-        driver = Driver(totals, [], [], options, traced.premises)
-        if premise := driver.unproved_premise:
+        walk = SharedWalk(totals, [], [], options, traced.premises)
+        if premise := walk.unproved_premise:
             if is_last:
                 raise InputError(f"there is no law to give: {reasons.of_premise(premise)}")
             continue
@@ -101,9 +101,9 @@ def _sharpest(function: Callable[[Path], Any], traced: TracedInstance, most: int
             # Algebra may show that values which floats cannot tell apart are one.
             is_told_apart = quantity.rational_terms is not None or not any(atom.is_bin for atom in estimate.atoms)
             if estimate.is_sharp and (is_last or is_told_apart):
-                return estimate, driver.counts["path"]
+                return estimate, walk.counts["path"]
         if is_last and estimate:
-            return estimate, driver.counts["path"]
+            return estimate, walk.counts["path"]
     raise _too_large(traced.rounds, traced.options)
 
 

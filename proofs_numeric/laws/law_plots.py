@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from exp4_exact.writing.display import MOST_ROWS
+from exp4_exact.writing.sheet import MOST_ROWS
 from proofs_numeric.pages.plot import Axis, Line, Mark, Plot
 from proofs_numeric.plotted import position
 

@@ -11,12 +11,12 @@ from exp4_exact.arithmetic.enclosure import Real
 from exp4_exact.arithmetic.exact import Exact
 from exp4_exact.arithmetic.node import Arithmetic, Node, V, ordered
 from exp4_exact.arithmetic.program import Program
-from exp4_exact.formula.shapes import as_numbers
-from exp4_exact.symbolic.closed_form import value_of
+from exp4_exact.formula.number_or_vector import as_numbers
+from exp4_exact.symbolic.zero_test import value_of
 from exp4_exact.user_code import blamed_on_user, place_of
 from proofs_numeric.checker.running_sums import Totals
 from proofs_numeric.checker.transition import Transition
-from proofs_numeric.claims.scopes import Path
+from proofs_numeric.claims.path_and_game import Path
 
 GREATEST_DENOMINATOR = 2**53  # Floats cannot tell the multiples of a smaller fraction apart.
 

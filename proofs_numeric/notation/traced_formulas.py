@@ -20,10 +20,10 @@ from exp4_exact.variants import reward_update
 from proofs_numeric.claims.claim import EXPERT_NAMES, Claim
 from proofs_numeric.notation.term_writer import TermWriter
 from proofs_numeric.notation.typeset import Typeset
-from proofs_numeric.prover.front.any_shape import AnyAlgorithm, AnyRule, Coverage
+from proofs_numeric.prover.front.any_algorithm import AnyAlgorithm, AnyRule, Coverage
+from proofs_numeric.prover.front.claim_arguments import AnyGame, AnyPath, AnyRound, AnyStep, Viewpoint
 from proofs_numeric.prover.front.indexed_terms import Variable, symbol, term_of
 from proofs_numeric.prover.front.refusals import Inexpressible, MemoryFound, watching
-from proofs_numeric.prover.front.subjects import AnyGame, AnyPath, AnyRound, AnyStep, Viewpoint
 from proofs_numeric.prover.front.unknown_length import AnyConditions, AnyIndex, AnyVector, Every, IndexRange
 from proofs_numeric.prover.kernel.language import Term
 

@@ -5,7 +5,7 @@ A page extends `base.html`, which needs `title` and `command`, and fills the blo
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from exp4_exact.writing.display import printable
+from exp4_exact.writing.sheet import printable
 
 
 def environment(package: str) -> Environment:

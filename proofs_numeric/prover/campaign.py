@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from exp4_exact.errors import Disagreement
-from proofs_numeric.prover.front.any_shape import AnyAlgorithm
+from proofs_numeric.prover.front.any_algorithm import AnyAlgorithm
 from proofs_numeric.prover.kernel.certificate import MOST_WORK, verified
 from proofs_numeric.prover.kernel.indexed_sums import Rejected, allowance, indices_of
 from proofs_numeric.prover.kernel.inference import SOUNDNESS, Fact
 from proofs_numeric.prover.kernel.language import Inequality, Proposition, Term
+from proofs_numeric.prover.search.candidate_facts import symbols_in
 from proofs_numeric.prover.search.context import Budget
-from proofs_numeric.prover.search.expansion import symbols_in
 from proofs_numeric.prover.search.induction import generalised
 from proofs_numeric.prover.search.probes import Probes
 from proofs_numeric.prover.search.recording import Proved, certificate_of

@@ -15,7 +15,7 @@ from exp4_exact.writing.sheet import Cell, Marked, Sheet, headline
 from proofs_numeric.prover.kernel.certificate import Theorem, verified
 from proofs_numeric.prover.kernel.indexed_sums import OverLimit, Rejected
 from proofs_numeric.prover.kernel.language import words_in
-from proofs_numeric.prover.wording import Writer
+from proofs_numeric.prover.statement_text import Writer
 
 MOST_MEBIBYTES = 8
 RANGES = {"eta": "η > 0", "gamma": "γ > 0", "delta": "0 < δ < 1", "prior": "π > 0 with sum 1"}

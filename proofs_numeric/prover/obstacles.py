@@ -6,9 +6,9 @@ from fractions import Fraction
 
 from proofs_numeric.claims.claim import Claim
 from proofs_numeric.prover.campaign import Campaign, Stuck
-from proofs_numeric.prover.front.any_shape import Coverage
+from proofs_numeric.prover.front.any_algorithm import Coverage
 from proofs_numeric.prover.kernel.indexed_sums import Form
-from proofs_numeric.prover.wording import written
+from proofs_numeric.prover.statement_text import written
 
 MOST_TERMS_SHOWN = 3
 SYMBOLS = {"eta": "η", "gamma": "γ", "delta": "δ", "share": "share α", "discount": "discount ρ"}

@@ -19,10 +19,10 @@ from proofs_numeric.claims.claim import Claim
 from proofs_numeric.lemmas import LEMMAS, regret_bound, tuned_regret_bound, well_defined
 from proofs_numeric.prover import obstacles
 from proofs_numeric.prover.campaign import Campaign, Stuck
-from proofs_numeric.prover.front.any_shape import AnyAlgorithm, Coverage
+from proofs_numeric.prover.front.any_algorithm import AnyAlgorithm, Coverage
+from proofs_numeric.prover.front.claim_arguments import ChangesWithTheRound
 from proofs_numeric.prover.front.propositions import Part, parts_of, potential_of
 from proofs_numeric.prover.front.refusals import Inexpressible, MemoryFound
-from proofs_numeric.prover.front.subjects import ChangesWithTheRound
 from proofs_numeric.prover.kernel.certificate import GREATEST_SHAPE
 from proofs_numeric.prover.proof import Proof, Ruling
 from proofs_numeric.prover.refutation import counterexample, on_a_small_instance

@@ -14,7 +14,7 @@ from proofs_numeric.checker import Report, check
 from proofs_numeric.claims.claim import Claim
 from proofs_numeric.counterexamples import search
 from proofs_numeric.counterexamples.space import GREATEST_SIZE
-from proofs_numeric.prover.front.any_shape import STAND_INS, Coverage
+from proofs_numeric.prover.front.any_algorithm import STAND_INS, Coverage
 
 TRIED = {"gamma": ["1/4", "1/100", "9/10"], "delta": ["1/4", "9/10", "1/100"]}  # The search varies η itself.
 SMALL_SHAPE = 3

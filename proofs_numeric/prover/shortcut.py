@@ -10,7 +10,7 @@ from typing import Literal
 from exp4_exact import Exp4, InputError
 from proofs_numeric.claims.claim import Claim
 from proofs_numeric.prover.campaign import Campaign, Stuck
-from proofs_numeric.prover.front.any_shape import AnyAlgorithm, Coverage
+from proofs_numeric.prover.front.any_algorithm import AnyAlgorithm, Coverage
 from proofs_numeric.prover.front.propositions import Part, parts_of
 from proofs_numeric.prover.front.refusals import Inexpressible, MemoryFound
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from exp4_exact import Instance, Matrix, Number, Vector, indicator, maximum
 from exp4_exact.formula.fold_values import folded
-from exp4_exact.formula.shapes import as_numbers, numbers_in, shaped_like
+from exp4_exact.formula.number_or_vector import as_numbers, numbers_in, shaped_like
 from exp4_exact.round import Rule
 from exp4_exact.stages import Constants, Round, Step
 from exp4_exact.state import State

@@ -8,11 +8,12 @@ from flint import ctx
 
 from exp4_exact import Instance, Real
 from exp4_exact.errors import Disagreement
-from exp4_exact.formula.shapes import numbers_in
+from exp4_exact.formula.number_or_vector import numbers_in
 from exp4_exact.progress import Progress, silent
 from exp4_exact.round import Rule
 from proofs_numeric.second_opinion.balls import Abstention, Ball, Balls, is_number
 from proofs_numeric.second_opinion.evaluation import Truth, can_be, is_sharp, shown
+from proofs_numeric.second_opinion.full_walk import FullWalk, abstaining_on_errors, walked
 from proofs_numeric.second_opinion.law_replay import ReportedAtom, masses_of
 from proofs_numeric.second_opinion.plain_tree import (
     NoDistribution,
@@ -21,7 +22,6 @@ from proofs_numeric.second_opinion.plain_tree import (
     TooManyPaths,
 )
 from proofs_numeric.second_opinion.reported import CONFIRMED, Opinion, ReportedClaim, abstained
-from proofs_numeric.second_opinion.tally import Tally, abstaining_on_errors, walked
 from proofs_numeric.second_opinion.witness_replay import WitnessReplay, place_of_case
 
 PRECISIONS = (512, 4096)  # Python's own cost hides that of fewer bits.
@@ -132,7 +132,7 @@ def _needs_more_bits(claim: ReportedClaim, truth: Truth) -> bool:
     return truth == "unknown" or (truth == "tie" and not is_tie_expected)
 
 
-def _opinion_of_tally(tally: Tally) -> Opinion:
+def _opinion_of_tally(tally: FullWalk) -> Opinion:
     claim = tally.claim
     if tally.abstention is not None:
         return abstained(tally.abstention)

@@ -13,7 +13,7 @@ from exp4_exact.arithmetic.enclosure import Enclosure
 from exp4_exact.arithmetic.precision import ladder
 from exp4_exact.description import Description
 from exp4_exact.writing.decimals import as_json, counted, is_tight, written
-from exp4_exact.writing.display import Cell, Marked, Sheet, Table, headline, printable
+from exp4_exact.writing.sheet import Cell, Marked, Sheet, Table, headline, printable
 from proofs_numeric.checker.report import TONES, Result, Verdict, worst
 from proofs_numeric.plotted import Plotted, ends, position
 

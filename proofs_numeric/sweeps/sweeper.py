@@ -13,7 +13,7 @@ from proofs_numeric.checker import check, enclose
 from proofs_numeric.checker.options import Options, require_checkable
 from proofs_numeric.lemmas import LEMMAS
 from proofs_numeric.sweeps.curves import Sweep, SweepPoint
-from proofs_numeric.sweeps.rates import rates_for
+from proofs_numeric.sweeps.learning_rates import rates_for
 from proofs_numeric.workers import Workers
 
 # Over all the rates. Less work takes about as long as processes take to start.

@@ -11,7 +11,7 @@ import pytest
 
 from exp4_exact import Exp4, lecture
 from exp4_exact.errors import Disagreement
-from exp4_exact.writing.spelling import spelled
+from exp4_exact.writing.ascii_fallback import spelled
 from proofs_numeric import check, checker, counterexamples, explain, explanation
 
 COMMAND = [sys.executable, "-c", "from proofs_numeric.cli import main; main()"]

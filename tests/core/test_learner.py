@@ -10,7 +10,7 @@ from made_instances import dense
 
 from exp4_exact import Enclosure, Exp4, InputError, Instance, Matrix, Number, lecture
 from exp4_exact.arithmetic.exact import Exact
-from exp4_exact.drawing import draw
+from exp4_exact.sampling import draw
 from exp4_exact.writing.decimals import is_tight
 
 IDENTITY = [[1, 0], [0, 1]]

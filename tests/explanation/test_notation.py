@@ -8,7 +8,7 @@ import pytest
 from exp4_exact import Enclosure, Exp4, dot, exp, indicator, log, maximum, minimum, sqrt, where
 from proofs_numeric import LEMMAS, history_claim, instance_claim, path_claim, step_claim
 from proofs_numeric.explanation.numerals import brief, fixed, listed
-from proofs_numeric.notation.plain_notation import parsed
+from proofs_numeric.notation.plain_parser import parsed
 from proofs_numeric.notation.term_writer import TermWriter
 from proofs_numeric.notation.traced_formulas import algorithm_definitions, claim_statements
 from proofs_numeric.pages import mathml

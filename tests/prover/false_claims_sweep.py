@@ -16,7 +16,7 @@ from exp4_exact import Exp4, Instance, dot, exp, implies, indicator, log, maximu
 from proofs_numeric import check, history_claim, instance_claim, path_claim, step_claim
 from proofs_numeric.lemmas import gain, spread
 from proofs_numeric.prover.campaign import Campaign, Stuck
-from proofs_numeric.prover.front.any_shape import AnyAlgorithm, Coverage
+from proofs_numeric.prover.front.any_algorithm import AnyAlgorithm, Coverage
 from proofs_numeric.prover.front.propositions import parts_of
 
 NAMES = {each.__name__: each for each in (dot, exp, implies, indicator, log, maximum, minimum, number, sqrt, where)}

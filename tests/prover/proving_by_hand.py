@@ -2,7 +2,7 @@
 
 from exp4_exact import Exp4
 from proofs_numeric.prover.campaign import Campaign, Stuck
-from proofs_numeric.prover.front.any_shape import AnyAlgorithm, Coverage
+from proofs_numeric.prover.front.any_algorithm import AnyAlgorithm, Coverage
 from proofs_numeric.prover.front.propositions import parts_of
 from proofs_numeric.prover.front.refusals import Inexpressible
 

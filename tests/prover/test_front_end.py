@@ -5,7 +5,7 @@ from proving_by_hand import certificate_for
 
 from exp4_exact import Exp4, implies, indicator, sqrt
 from proofs_numeric import LEMMAS, history_claim, path_claim, step_claim
-from proofs_numeric.prover.front.any_shape import AnyAlgorithm, Coverage
+from proofs_numeric.prover.front.any_algorithm import AnyAlgorithm, Coverage
 from proofs_numeric.prover.front.propositions import parts_of
 from proofs_numeric.prover.front.refusals import Inexpressible, MemoryFound
 from proofs_numeric.prover.shortcut import Shortcut

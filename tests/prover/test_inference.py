@@ -16,7 +16,7 @@ from worlds import World
 from exp4_exact import Exp4
 from proofs_numeric.prover import kernel
 from proofs_numeric.prover.campaign import Campaign
-from proofs_numeric.prover.front.any_shape import AnyAlgorithm, Coverage
+from proofs_numeric.prover.front.any_algorithm import AnyAlgorithm, Coverage
 from proofs_numeric.prover.kernel.indexed_sums import (
     DRAWN,
     FINAL_WEIGHT,

@@ -13,8 +13,8 @@ from exp4_exact.arithmetic.batch import Batch
 from exp4_exact.arithmetic.enclosure import ANY_REAL, UNKNOWN
 from exp4_exact.arithmetic.graph import ROUGH, ZERO
 from proofs_numeric import path_claim
-from proofs_numeric.checker.requirements import Case, Requirement, or_more
 from proofs_numeric.checker.running_sums import Totals
+from proofs_numeric.checker.slack_requirement import Case, Requirement, or_more
 from proofs_numeric.checker.slacks import slack_sets
 from proofs_numeric.checker.transition import Probe
 from proofs_numeric.checker.walk_summary import Block, LowestSlacks

@@ -5,10 +5,10 @@ from small_checks import THREE, result_of
 
 from exp4_exact import Exp4, Instance, exp, log, minimum, sqrt
 from proofs_numeric import history_claim
-from proofs_numeric.checker.driver import Driver
+from proofs_numeric.checker.rescaled_slacks import by_ratios
 from proofs_numeric.checker.running_sums import Totals
+from proofs_numeric.checker.shared_walk import SharedWalk
 from proofs_numeric.checker.slacks import slack_sets
-from proofs_numeric.checker.weight_ratios import by_ratios
 from proofs_numeric.claims.rounds import Rounds
 from proofs_numeric.lemmas import second_moment
 
@@ -45,7 +45,7 @@ def test_only_a_formula_of_degree_zero_is_computed_by_ratios(formula, is_of_degr
 def test_ratios_give_the_slack_that_the_weights_give(algorithm, monkeypatch):
     claim = history_claim(lambda h: h.Q[0] / (h.Q[0] + 2 * h.Q[2]) + h.Q[2] / h.Q[1] >= 2 - h.t / 100)
     usual = result_of(THREE, claim, algorithm=algorithm).slack
-    monkeypatch.setattr(Driver, "settle", Driver._second_try)
+    monkeypatch.setattr(SharedWalk, "settle", SharedWalk._second_try)
     assert float(result_of(THREE, claim, algorithm=algorithm).slack) == pytest.approx(float(usual), abs=1e-10)
 
 

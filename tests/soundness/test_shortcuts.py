@@ -16,8 +16,8 @@ from proofs_numeric.checker import exact_expectations
 from proofs_numeric.checker.limits import Effort, Limits
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.running_sums import Totals
+from proofs_numeric.claims.path_and_game import Game
 from proofs_numeric.claims.rounds import Rounds
-from proofs_numeric.claims.scopes import Game
 from proofs_numeric.lemmas import well_defined
 
 

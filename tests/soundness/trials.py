@@ -14,13 +14,13 @@ import exp4_exact
 from exp4_exact.progress import silent
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric import Claim, check
-from proofs_numeric.checker.driver import Driver
 from proofs_numeric.checker.limits import Limits
+from proofs_numeric.checker.shared_walk import SharedWalk
 from proofs_numeric.second_opinion import ReportedClaim
 from proofs_numeric.second_opinion.balls import Abstention, Balls, as_arb, is_number
 from proofs_numeric.second_opinion.evaluation import can_be
+from proofs_numeric.second_opinion.full_walk import walked
 from proofs_numeric.second_opinion.plain_tree import NoDistribution, PlainTree
-from proofs_numeric.second_opinion.tally import walked
 
 BITS, PLENTY = 700, 10**9
 SUBJECTS = {"history": "h", "step": "r", "path": "p", "instance": "g"}
@@ -130,7 +130,7 @@ def _checked_at_random(rng, *arguments, **options):
     options |= rng.choice([{}] * 16 + [{"arithmetic": "exact"}] * 2 + [{"digits": 25}, {"max_paths": 2}])
     is_starved = rng.random() < 0.1
     lowered = {name: value for group in LOW_LIMITS if rng.random() < 0.3 for name, value in group.items()}
-    ratios_first = patch.object(Driver, "settle", _settle_by_ratios) if rng.random() < 0.3 else nullcontext()
+    ratios_first = patch.object(SharedWalk, "settle", _settle_by_ratios) if rng.random() < 0.3 else nullcontext()
     lowered |= NATIVE if rng.random() < 0.15 else {}
     lowered |= IN_ARB if rng.random() < 0.5 else {}
     options |= {"jobs": 1, "limits": Limits(**lowered, **(LOW_EFFORT if is_starved else {}))}
@@ -142,6 +142,6 @@ def _checked_at_random(rng, *arguments, **options):
         raise
 
 
-def _settle_by_ratios(driver, slack_set, as_usual=Driver.settle):
+def _settle_by_ratios(driver, slack_set, as_usual=SharedWalk.settle):
     """The last resort, taken first."""
     return (driver.is_walked and driver._second_try(slack_set)) or as_usual(driver, slack_set)

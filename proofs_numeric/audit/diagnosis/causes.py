@@ -16,8 +16,8 @@ from proofs_numeric.audit.diagnosis.parameter_fit import fitted
 from proofs_numeric.audit.findings import Finding, Kind
 from proofs_numeric.audit.logs.round_block import Array, Bounds, RoundBlock
 from proofs_numeric.audit.logs.timing import with_newest
-from proofs_numeric.audit.replay.bounds_formula import unknown
 from proofs_numeric.audit.replay.fault_context import RARE, FaultContext
+from proofs_numeric.audit.replay.interval_formulas import unknown
 from proofs_numeric.audit.replay.interval_replay import passes, replay_of
 from proofs_numeric.audit.replay.model import Model
 from proofs_numeric.audit.replay.replayed_rounds import ReplayedRounds, StateBounds

@@ -9,7 +9,7 @@ from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.batch import Batch
 from exp4_exact.arithmetic.graph import ROUGH, ZERO
 from exp4_exact.arithmetic.node import Arithmetic, Node
-from proofs_numeric.audit.replay.bounds_formula import FullRange
+from proofs_numeric.audit.replay.interval_formulas import FullRange
 
 GREATEST_EXPONENT = 700
 

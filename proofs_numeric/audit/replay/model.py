@@ -22,7 +22,7 @@ from proofs_numeric.audit.logs.log_reader import Log
 from proofs_numeric.audit.logs.round_block import Bounds, RoundBlock
 from proofs_numeric.audit.logs.timing import Timing
 from proofs_numeric.audit.replay.allowance import Rounding
-from proofs_numeric.audit.replay.bounds_formula import unknown
+from proofs_numeric.audit.replay.interval_formulas import unknown
 from proofs_numeric.audit.replay.round_formulas import RoundFormulas
 
 Span = tuple[float, float]

@@ -25,7 +25,7 @@ from exp4_exact.round import Rule
 from exp4_exact.stages import Round, Setting
 from exp4_exact.state import State
 from proofs_numeric.audit.logs.round_block import Array, Bounds, LogShape
-from proofs_numeric.audit.replay.bounds_formula import BoundsFormula, names_in, unknown
+from proofs_numeric.audit.replay.interval_formulas import BoundsFormula, names_in, unknown
 from proofs_numeric.audit.replay.log_weights import log_terms, remainders, with_normaliser_outside
 from proofs_numeric.audit.replay.state_map import StateMap, StateMaps
 

@@ -13,8 +13,8 @@ from exp4_exact.arithmetic.graph import all_substituted, variable
 from exp4_exact.arithmetic.node import Node, ordered
 from exp4_exact.arithmetic.program import Program
 from proofs_numeric.audit.logs.round_block import Array, Bounds
-from proofs_numeric.audit.replay.bounds_formula import BoundsFormula
 from proofs_numeric.audit.replay.derivatives import Gradients, SingleFloats, Sloped
+from proofs_numeric.audit.replay.interval_formulas import BoundsFormula
 
 SHARP_SUM = 1e-12
 

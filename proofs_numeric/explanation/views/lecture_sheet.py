@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from exp4_exact.writing.display import Cell, Marked, Table, headline
+from exp4_exact.writing.sheet import Cell, Marked, Table, headline
 from proofs_numeric.explanation import introduction
 from proofs_numeric.explanation.blocks import as_text, prose, said
 from proofs_numeric.explanation.lecture_notes import Lecture

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from exp4_exact.writing.sheet import Marked, printable
 from proofs_numeric import pages
 from proofs_numeric.checker.report import TONES
-from proofs_numeric.checker.requirements import Actions
+from proofs_numeric.checker.slack_requirement import Actions
 from proofs_numeric.explanation import numerals, witness_words
 from proofs_numeric.explanation.blocks import (
     Block,

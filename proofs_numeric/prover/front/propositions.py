@@ -11,11 +11,11 @@ from exp4_exact.errors import FormulaError
 from exp4_exact.formula.condition import Both, Condition, Either, Known, Not, Relation
 from exp4_exact.formula.number import number
 from proofs_numeric.claims.claim import EXPERT_NAMES, Claim
-from proofs_numeric.prover.front.any_shape import AnyAlgorithm
+from proofs_numeric.prover.front.any_algorithm import AnyAlgorithm
+from proofs_numeric.prover.front.claim_arguments import AnyGame, AnyPath, AnyRound, AnyStep, Viewpoint
 from proofs_numeric.prover.front.indexed_terms import Variable, term_of
 from proofs_numeric.prover.front.inspection import require_formula
 from proofs_numeric.prover.front.refusals import Inexpressible, MemoryFound, call_users, refuse, watching
-from proofs_numeric.prover.front.subjects import AnyGame, AnyPath, AnyRound, AnyStep, Viewpoint
 from proofs_numeric.prover.front.unknown_length import AnyConditions, AnyIndex, Every
 from proofs_numeric.prover.kernel.certificate import MOST_VARIABLES_OR_PREMISES
 from proofs_numeric.prover.kernel.language import Proposition, Term

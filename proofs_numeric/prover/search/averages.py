@@ -23,7 +23,7 @@ from proofs_numeric.prover.kernel.indexed_sums import (
 from proofs_numeric.prover.kernel.inference import Fact
 from proofs_numeric.prover.search import analysis
 from proofs_numeric.prover.search.matching import DEBT, Lemma, Target, quotient
-from proofs_numeric.prover.search.standing import OWN_INDICES
+from proofs_numeric.prover.search.symbol_lemmas import OWN_INDICES
 
 if TYPE_CHECKING:
     from proofs_numeric.prover.search.context import Context

@@ -26,7 +26,7 @@ from proofs_numeric.prover.kernel.indexed_sums import (
     summed_in,
 )
 from proofs_numeric.prover.kernel.inference import Fact
-from proofs_numeric.prover.search.expansion import Expander
+from proofs_numeric.prover.search.candidate_facts import Expander
 from proofs_numeric.prover.search.matching import CREDIT, DEBT, Use, size_of
 from proofs_numeric.prover.search.programme import NEGLIGIBLE, Programme, rational_multiples
 

@@ -12,7 +12,7 @@ from proofs_numeric.prover.kernel.indexed_sums import ZERO, Form, Monomial, Symb
 from proofs_numeric.prover.kernel.inference import Fact
 from proofs_numeric.prover.search.combination import Combiner
 from proofs_numeric.prover.search.matching import CREDIT, DEBT, Use, size_of
-from proofs_numeric.prover.search.standing import regrouping
+from proofs_numeric.prover.search.symbol_lemmas import regrouping
 
 if TYPE_CHECKING:
     from proofs_numeric.prover.search.context import Context

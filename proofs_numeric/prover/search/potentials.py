@@ -26,7 +26,7 @@ from proofs_numeric.prover.kernel.indexed_sums import (
 )
 from proofs_numeric.prover.kernel.inference import Fact, T, W
 from proofs_numeric.prover.kernel.language import Term
-from proofs_numeric.prover.search.expansion import symbols_in
+from proofs_numeric.prover.search.candidate_facts import symbols_in
 from proofs_numeric.prover.search.matching import quotient
 from proofs_numeric.prover.search.round_terms import (
     is_constant,

@@ -16,7 +16,7 @@ from proofs_numeric.second_opinion.reported import ReportedClaim
 
 
 @dataclass
-class Tally:
+class FullWalk:
     """One claim so far: the actions after which each truth was first seen, and the least slack of its relations."""
 
     claim: ReportedClaim
@@ -40,13 +40,13 @@ class Tally:
 
 @dataclass(frozen=True)
 class Walked:
-    tallies: list[Tally]
+    tallies: list[FullWalk]
     paths: int | None
     regret: Ball
 
 
 def walked(tree: PlainTree, claims: Sequence[ReportedClaim], expected_paths: int, progress: Progress) -> Walked:
-    tallies, paths, regret = [Tally(claim) for claim in claims], 0, tree.concrete(Fraction(0))
+    tallies, paths, regret = [FullWalk(claim) for claim in claims], 0, tree.concrete(Fraction(0))
 
     def visit(scope: str, subject: Any, actions: tuple[int, ...]) -> None:
         for tally in tallies:

@@ -7,10 +7,10 @@ from typing import Any
 
 from exp4_exact.formula.functions import dot, indicator, maximum
 from exp4_exact.formula.number import Number, number
-from exp4_exact.formula.shapes import as_numbers
+from exp4_exact.formula.number_or_vector import as_numbers
 from exp4_exact.formula.vector import Vector
 from exp4_exact.stages import Constants, Step
-from proofs_numeric.prover.front.any_shape import AnyAlgorithm
+from proofs_numeric.prover.front.any_algorithm import AnyAlgorithm
 from proofs_numeric.prover.front.indexed_terms import Variable, symbol, term_of
 from proofs_numeric.prover.front.refusals import Inexpressible, MemoryFound, call_users, refuse
 from proofs_numeric.prover.front.unknown_length import AnyIndex, AnyVector, Opaque

@@ -10,7 +10,7 @@ from typing import Any
 from exp4_exact import FormulaError, Matrix, Number, Vector, indicator
 from exp4_exact.arithmetic.graph import GRAPH, ONE
 from exp4_exact.arithmetic.node import Node
-from exp4_exact.formula.shapes import as_numbers
+from exp4_exact.formula.number_or_vector import as_numbers
 from exp4_exact.stages import Round, Step
 from exp4_exact.state import State
 from exp4_exact.tracing.placeholders import Readable

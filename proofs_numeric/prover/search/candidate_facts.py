@@ -31,7 +31,7 @@ from proofs_numeric.prover.kernel.indexed_sums import (
 )
 from proofs_numeric.prover.search import analysis, averages, squares
 from proofs_numeric.prover.search.matching import CREDIT, DEBT, Lemma, Target, Trigger, Use, has_sign, matches, quotient
-from proofs_numeric.prover.search.standing import E, lemmas_of, numeric_bounds
+from proofs_numeric.prover.search.symbol_lemmas import E, lemmas_of, numeric_bounds
 
 if TYPE_CHECKING:
     from proofs_numeric.prover.search.context import Context

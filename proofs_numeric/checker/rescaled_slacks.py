@@ -11,7 +11,7 @@ from functools import cache
 from exp4_exact.arithmetic.degrees import degrees
 from exp4_exact.arithmetic.graph import GRAPH, ONE, substituted
 from exp4_exact.arithmetic.node import Node, variables
-from exp4_exact.formula.shapes import nodes_of
+from exp4_exact.formula.number_or_vector import nodes_of
 from proofs_numeric.checker.running_sums import RunningSum, Totals
 from proofs_numeric.checker.slacks import Site, SlackSet
 from proofs_numeric.claims.path_variables import Sum

@@ -10,11 +10,11 @@ from exp4_exact import FormulaError, Number, Vector, indicator, maximum
 from exp4_exact.arithmetic.graph import ZERO
 from exp4_exact.arithmetic.node import Node, ordered, variables
 from exp4_exact.formula.fold_values import folded
-from exp4_exact.formula.shapes import as_numbers, have_one_shape, nodes_of, shaped_like, vector_of
+from exp4_exact.formula.number_or_vector import as_numbers, have_one_shape, nodes_of, shaped_like, vector_of
 from exp4_exact.stages import Constants
 from exp4_exact.tracing.tracer import Argument, of_this_call
 from exp4_exact.user_code import LocatedError
-from proofs_numeric.claims.history import Play
+from proofs_numeric.claims.history_and_round import Play
 from proofs_numeric.claims.path_variables import Fold, Folded, Given, Mean, Sum
 from proofs_numeric.claims.rounds import Rounds
 

@@ -1,4 +1,4 @@
-"""A claim's verdict, with its least slack and its witness, from the driver's conclusions."""
+"""A claim's verdict, with its least slack and its witness, from the walk's conclusions."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,14 +13,14 @@ from exp4_exact.arithmetic.precision import ladder
 from exp4_exact.progress import Progress
 from exp4_exact.writing.decimals import is_tight, is_tower
 from proofs_numeric.checker import reasons
-from proofs_numeric.checker.driver import Driver
-from proofs_numeric.checker.emptiness import is_empty
+from proofs_numeric.checker.empty_bounds import is_empty
 from proofs_numeric.checker.escalation import ALGEBRA, Conclusion
 from proofs_numeric.checker.options import Options
 from proofs_numeric.checker.path_replay import Replay
 from proofs_numeric.checker.report import Result, Verdict, Witness, worst
-from proofs_numeric.checker.requirements import Actions, Requirement
 from proofs_numeric.checker.running_sums import Totals
+from proofs_numeric.checker.shared_walk import SharedWalk
+from proofs_numeric.checker.slack_requirement import Actions, Requirement
 from proofs_numeric.checker.slacks import requirement_of, slack_sets, slacks
 from proofs_numeric.claims.claim import Claim, Statement
 
@@ -38,7 +38,7 @@ class Answer(NamedTuple):
 
 
 class TracedClaim:
-    """A claim on an instance: the `slack_sets` and the `formulas` in expectations that the driver must look into."""
+    """A claim on an instance: the `slack_sets` and the `formulas` in expectations that the walk must look into."""
 
     def __init__(self, claim: Claim, statements: Sequence[Statement], totals: Totals, options: Options):
         self.claim, self.statements, self.totals, self.digits = claim, statements, totals, options.digits
@@ -49,14 +49,14 @@ class TracedClaim:
         about_the_tree = [] if self._about_the_instance else self._reported(options.progress)
         self.slack_sets = slack_sets(about_the_tree, self._slack_digits, totals)
 
-    def result(self, driver: Driver) -> Result:
+    def result(self, walk: SharedWalk) -> Result:
         """The witness is the tightest among the parts that have the claim's own verdict."""
-        answers = [self._of_instance(statement, driver) for statement in self._about_the_instance]
-        answers += [self._of_slack_set(driver.settle(each), driver) for each in self.slack_sets]
+        answers = [self._of_instance(statement, walk) for statement in self._about_the_instance]
+        answers += [self._of_slack_set(walk.settle(each), walk) for each in self.slack_sets]
         verdict, exact = worst(answer.verdict for answer in answers), self._exact
         reason = next((answer.reason for answer in answers if answer.reason), None) if verdict == "undecided" else None
         measured = [answer.slack for answer in answers if answer.slack is not None]
-        if (premise := driver.unproved_premise) and verdict != "fails":
+        if (premise := walk.unproved_premise) and verdict != "fails":
             verdict, reason = "undecided", reasons.of_premise(premise)
         if premise or any(sign_of(slack) & signs.UNDEFINED for slack in measured):
             measured = []  # There may be no least slack to speak of.
@@ -68,17 +68,17 @@ class TracedClaim:
             self.claim.summary,
             verdict,
             self.claim.scope,
-            driver.counts[self.claim.scope],
+            walk.counts[self.claim.scope],
             tuple(dict.fromkeys(means for answer in answers for means in answer.means)) if answers else (ALGEBRA,),
             reduce(exact.min, measured) if measured else None,
             tightest and tightest.witness,
             reason,
-            is_empty=verdict == "holds" and self._is_empty(driver),
+            is_empty=verdict == "holds" and self._is_empty(walk),
         )
 
-    def _is_empty(self, driver: Driver) -> bool:
+    def _is_empty(self, walk: SharedWalk) -> bool:
         def value_of(mean: Node) -> Real:
-            return driver.enclose([mean], lambda _: True)[0][0]
+            return walk.enclose([mean], lambda _: True)[0][0]
 
         return self.claim.scope in ("path", "instance") and is_empty(self.statements, self.totals.rounds, value_of)
 
@@ -87,7 +87,7 @@ class TracedClaim:
             progress(f"Simplifying {self.claim.name}", ((statement.t or 1) - 1) / self.totals.rounds.n)
             yield statement
 
-    def _of_slack_set(self, conclusion: Conclusion, driver: Driver) -> Answer:
+    def _of_slack_set(self, conclusion: Conclusion, walk: SharedWalk) -> Answer:
         if conclusion.holds and conclusion.fails:
             raise Disagreement(f"{self.claim.name} was both proved and refuted")
         verdict: Verdict = "fails" if conclusion.fails else "holds" if conclusion.holds else "undecided"
@@ -98,11 +98,11 @@ class TracedClaim:
             witness = self._witness(conclusion.slack_set.sites[case.site].statement, case.path)
         if verdict == "undecided":
             doubt = conclusion.doubt
-            reason = reasons.of_case(doubt, witness) if doubt and witness else reasons.of_effort(driver, self.claim)
+            reason = reasons.of_case(doubt, witness) if doubt and witness else reasons.of_effort(walk, self.claim)
         witness = witness if case and case.is_certain else None
         return Answer(verdict, conclusion.means, conclusion.least if is_measured else None, witness, reason)
 
-    def _of_instance(self, statement: Statement, driver: Driver) -> Answer:
+    def _of_instance(self, statement: Statement, walk: SharedWalk) -> Answer:
         requirement = requirement_of(statement.relation.kind, self._slack_digits)
 
         def verdict_of(values: Sequence[Real]) -> Verdict:
@@ -111,14 +111,14 @@ class TracedClaim:
         def is_enough(values: Sequence[Real]) -> bool:
             return verdict_of(values) != "undecided" and all(is_tight(value, self.digits) for value in values)
 
-        values, means = driver.enclose(_nodes(statement), is_enough)
+        values, means = walk.enclose(_nodes(statement), is_enough)
         (lhs, rhs, *each_slack), verdict = values, verdict_of(values)
         slack, reason = reduce(self._exact.min, each_slack), None
         witness = _witness_of(statement, (), lhs, rhs)
         if verdict == "undecided":
             is_unfinished = not is_tight(slack, self.digits) and not sign_of(slack) & signs.UNDEFINED
-            is_unfinished |= not driver.is_walked
-            reason = reasons.of_effort(driver, self.claim) if is_unfinished else reasons.of_slack(slack, witness)
+            is_unfinished |= not walk.is_walked
+            reason = reasons.of_effort(walk, self.claim) if is_unfinished else reasons.of_slack(slack, witness)
         return Answer(verdict, (means,), None if requirement.digits is None else slack, witness, reason)
 
     def _witness(self, statement: Statement, path: Actions) -> Witness:

@@ -15,7 +15,7 @@ from exp4_exact.arithmetic import signs
 from exp4_exact.arithmetic.enclosure import sign_of
 from exp4_exact.arithmetic.graph import GRAPH, ROUGH, variable
 from exp4_exact.arithmetic.node import Node, ordered
-from exp4_exact.symbolic.closed_form import is_zero, value_of
+from exp4_exact.symbolic.zero_test import is_zero, value_of
 
 
 def unknown(name, sign):
@@ -168,7 +168,7 @@ def test_sympy_has_no_part_in_it():
     script = """
 import sys
 from exp4_exact import log
-from exp4_exact.symbolic.closed_form import is_zero
+from exp4_exact.symbolic.zero_test import is_zero
 assert is_zero((log(4) - 2 * log(2)).node) and "sympy" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)

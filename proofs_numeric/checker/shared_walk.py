@@ -9,7 +9,7 @@ from exp4_exact.arithmetic.enclosure import UNKNOWN, Real
 from exp4_exact.arithmetic.graph import all_substituted
 from exp4_exact.arithmetic.node import Node, evaluate, variables
 from exp4_exact.arithmetic.precision import ladder
-from exp4_exact.symbolic.closed_form import value_of
+from exp4_exact.symbolic.zero_test import value_of
 from exp4_exact.writing.decimals import is_tight
 from proofs_numeric.checker import sampled_paths
 from proofs_numeric.checker.counting import counts_by_scope
@@ -20,19 +20,19 @@ from proofs_numeric.checker.limits import Effort
 from proofs_numeric.checker.merging import shape_of
 from proofs_numeric.checker.options import DIGITS, Options
 from proofs_numeric.checker.premises import PREMISES
+from proofs_numeric.checker.rescaled_slacks import by_ratios
 from proofs_numeric.checker.running_sums import Totals
 from proofs_numeric.checker.slacks import SlackSet, slack_sets
 from proofs_numeric.checker.ties import Identities
 from proofs_numeric.checker.transition import Transition
 from proofs_numeric.checker.walk_summary import LowestSlacks
-from proofs_numeric.checker.weight_ratios import by_ratios
 from proofs_numeric.claims.claim import Statement
 
 # Two sides that still agree after so many more digits are taken for a tie, and left undecided.
 TIE_DIGITS_ON_A_SMALL_TREE, TIE_DIGITS_ON_ANY_TREE, TIE_DIGITS_TIMES_PATHS = 1000, 20, 30_000
 
 
-class Driver:
+class SharedWalk:
     """Walks the tree at once, for these sets of slacks and for the expectations in these formulas.
 
     `premises` are those that are not yet proved: by default all.

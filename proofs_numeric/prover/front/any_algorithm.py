@@ -13,7 +13,7 @@ from exp4_exact.config import Exp4
 from exp4_exact.errors import FormulaError
 from exp4_exact.formula.functions import log
 from exp4_exact.formula.number import Number, number
-from exp4_exact.formula.shapes import as_numbers
+from exp4_exact.formula.number_or_vector import as_numbers
 from exp4_exact.formula.vector import Vector
 from exp4_exact.round import PARTS, Rule
 from exp4_exact.stages import Setting
