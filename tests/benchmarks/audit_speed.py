@@ -15,7 +15,6 @@ import time
 import timeit
 from pathlib import Path
 
-K = M = 4
 ETA = "0.003"
 REPEATS = 3
 AUDIT = [sys.executable, "-c", "from proofs_numeric.cli import main; main()", "audit", "--eta", ETA]
@@ -33,14 +32,15 @@ def arb_replay(path):
     """What one would write by hand: divide by the logged propensity, and find the worst relative error of P."""
     from flint import arb
 
-    eta, losses, worst = arb(ETA), [arb(0)] * M, 0.0
+    eta, losses, worst = arb(ETA), None, 0.0
     with open(path) as file:
         for line in file:
             record = json.loads(line)
             advice, p, action = record["advice"], record["p"], record["action"]
+            losses = losses or [arb(0)] * len(advice)
             weights = [(-eta * loss).exp() for loss in losses]
             total = sum(weights)
-            for i in range(K):
+            for i in range(len(p)):
                 exact = sum(weight * row[i] for weight, row in zip(weights, advice, strict=True)) / total
                 worst = max(worst, float(abs(p[i] / exact - 1).upper()))
             estimate = (1 - arb(record["reward"])) / p[action]
@@ -48,8 +48,8 @@ def arb_replay(path):
     return worst
 
 
-def write_log(path, rounds):
-    """A correct float64 run on dense random advice, at full precision."""
+def write_log(path, rounds, K=4, M=4, logged=float):
+    """A correct float64 run on dense random advice. Each probability in the log has been through `logged`."""
     draw, losses = random.Random(0), [0.0] * M
     with open(path, "w") as file:
         for _ in range(rounds):
@@ -58,7 +58,8 @@ def write_log(path, rounds):
             weights = [math.exp(-float(ETA) * (loss - min(losses))) for loss in losses]
             p = [sum(w * row[i] for w, row in zip(weights, advice, strict=True)) / sum(weights) for i in range(K)]
             action, reward = draw.choices(range(K), p)[0], draw.random()
-            file.write(json.dumps({"action": action, "reward": reward, "p": p, "advice": advice}) + "\n")
+            shown = {"p": list(map(logged, p)), "advice": [list(map(logged, row)) for row in advice]}
+            file.write(json.dumps({"action": action, "reward": reward, **shown}) + "\n")
             losses = [loss + row[action] * (1 - reward) / p[action] for loss, row in zip(losses, advice, strict=True)]
 
 
@@ -78,6 +79,8 @@ def seconds(function, *arguments):
 
 def rows():
     """(work, measured, target) for each of the audit's targets."""
+    from numpy import float32
+
     from exp4_exact import Exp4
     from proofs_numeric.audit import audit_log
 
@@ -86,11 +89,21 @@ def rows():
         write_log(log, 10**5)
         calls = seconds(audit_log, log, Exp4(ETA)), seconds(arb_replay, log)
         (command, memory), (script, _) = measured([*AUDIT, log], REPEATS), measured([*ARB, log], REPEATS)
+        others = []
+        for name, *shape in (
+            ("10^5 rounds in float32", 10**5, 4, 4, lambda x: float(float32(x))),
+            ("10^5 rounds in 6 decimals", 10**5, 4, 4, lambda x: round(x, 6)),
+            ("300 rounds, k = 16, M = 256", 300, 16, 256),
+        ):
+            write_log(log, *shape)
+            assert audit_log(log, Exp4(ETA)).verdict == "consistent"
+            others.append((name, _compared(seconds(audit_log, log, Exp4(ETA)), seconds(arb_replay, log)), "2 times"))
         write_log(log, 10**6)
         long, long_memory = measured([*AUDIT, log])
     return [
         ("audit of 10^5 rounds, k = M = 4, reading included", _compared(*calls), "2 times"),
         ("the same as a command, start-up included", _compared(command, script), "2 times"),
+        *others,
         ("audit of 10^6 rounds: time", f"{long:.1f} s, {long / command:.1f} times that of 10^5", "linear"),
         ("audit of 10^6 rounds: memory", f"{long_memory:.0f} MB, and {memory:.0f} MB at 10^5", "flat"),
     ]

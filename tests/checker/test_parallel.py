@@ -68,7 +68,7 @@ def test_a_dask_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluste
 
 def test_a_cluster_that_loses_every_worker_is_an_error(cluster):
     with Workers(scheduler=cluster.scheduler_address, patience=1).results(
-        time.sleep, [0.1] * 99, is_large=True
+        time.sleep, [0.1] * 999, is_large=True
     ) as done:
         next(done)
         cluster.scale(0)

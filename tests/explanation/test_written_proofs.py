@@ -155,3 +155,8 @@ def test_there_is_nothing_to_explain_without_a_proof(cli, tmp_path):
         explain_proof(prove(history_claim(lambda h: h.k <= Fraction(1))))
     assert cli("prove", "--only", "second-moment-k-minus-1", "-o", tmp_path / "proof.tex").code == 1
     assert not list(tmp_path.iterdir())
+
+
+def test_a_written_proof_states_the_whole_range_of_delta(tmp_path):
+    explain_proof(prove(history_claim(lambda h: log(1 / h.delta) > 0, name="sign"))).save(tmp_path / "sign.tex")
+    assert r"0<\delta <1" in re.search(r"Take any instance.*", (tmp_path / "sign.tex").read_text())[0]

@@ -18,7 +18,12 @@ BASIC_MEANINGS = {
     DRAWN: "$D_i$ is 1 if action $i$ is the one that is drawn, and 0 if not.",
     CHANCE: "$p$ is the probability of the path, so a sum over all paths with the factor $p$ is an expectation.",
 }
-PARAMETERS = {"eta": "$η > 0$", "gamma": "$γ > 0$", "delta": "$δ > 0$", "prior": "first weights $π_m > 0$ with sum 1"}
+PARAMETERS = {
+    "eta": "$η > 0$",
+    "gamma": "$γ > 0$",
+    "delta": "$0 < δ < 1$",
+    "prior": "first weights $π_m > 0$ with sum 1",
+}
 
 
 class ProofSetting:
@@ -60,8 +65,9 @@ class ProofSetting:
     def blocks(self) -> Iterator[Block]:
         """Ask for them once the proofs are written, when the abbreviations are known."""
         process, named = self.theorem.process, self.writer.polynomials.named
-        conclusions = [proposition.conclusion for parts in self.theorem.claims.values() for proposition, _ in parts]
-        used = words_in(*conclusions, *(term for _, term in process.definitions.values()), *process.assumptions)
+        propositions = [proposition for parts in self.theorem.claims.values() for proposition, _ in parts]
+        claimed = [term for each in propositions for term in (*each.premises, each.conclusion)]
+        used = words_in(*claimed, *(term for _, term in process.definitions.values()), *process.assumptions)
         sizes = [f"${name} ≥ 2$" for name, size in (("k", process.k), ("M", process.M)) if not size]
         hypotheses = ["$n ≥ 1$", *sizes, *(words for name, words in PARAMETERS.items() if name in used)]
         assumed = [*map(prose, hypotheses), *((self.writer.terms(each),) for each in process.assumptions)]
