@@ -135,3 +135,16 @@ def test_each_bet_on_the_sampler_is_fair():
         test.passes(block, block.bounds[:, :3])
         expected += p * np.exp(test._log_capital)
     assert 0.999 < expected.min() <= expected.max() <= 1
+
+
+@pytest.mark.parametrize(("doubled_from", "verdict"), [(None, "consistent"), (60, "inconsistent")])
+def test_many_actions_share_one_formula_for_the_update(doubled_from, verdict):
+    draw, losses, records = np.random.default_rng(0), np.zeros(6), []
+    for t in range(1, 101):
+        advice, weights = draw.dirichlet(np.ones(9), 6), np.exp(-0.05 * losses)
+        p = weights @ advice / weights.sum()
+        action, reward = int(draw.choice(9, p=p)), draw.random()
+        records.append({"action": action, "reward": reward, "p": p.tolist(), "advice": advice.tolist()})
+        losses += (2 if doubled_from and t >= doubled_from else 1) * advice[:, action] * (1 - reward) / p[action]
+    report = audit_log(records, Exp4("0.05"))
+    assert (report.verdict, [each.round for each in report.findings]) == (verdict, [61] * bool(doubled_from))

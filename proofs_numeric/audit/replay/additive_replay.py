@@ -16,6 +16,7 @@ from proofs_numeric.audit.replay.ratio_bounds import behind_leader, carried
 from proofs_numeric.audit.replay.replayed_rounds import ABOVE_ANY_PROBABILITY, SHARP, ReplayedRounds, StateBounds
 
 MOST_PASSES = 12
+MANY_ACTIONS = 4  # With more, renumbering the actions costs less than a formula for each.
 VAGUE_STEP, NEGLIGIBLE_STEP = 10, SHARP / 1000  # A step wider than so many drifts, plus this, is estimated again,
 WORTHWHILE = 3  # for as long as that makes it so many times narrower.
 GREATEST_UNIT_EXPONENT = 100  # ρ^−j is kept under e^100, by replaying few enough rounds at a time.
@@ -51,7 +52,8 @@ class AdditiveReplay(ReplayedRounds):
         self._decay = self._schedule * self._units[:-1]
         self._propensity = propensity
         self._known = np.minimum(self._logged, ABOVE_ANY_PROBABILITY)
-        if (step := model.formulas.step(int(block.action[0]))) and step.uses & {"P", "Q"}:
+        self._renumbers = model.formulas.treats_actions_alike and model.rule.k > MANY_ACTIONS
+        if (step := model.formulas.step(0 if self._renumbers else int(block.action[0]))) and step.uses & {"P", "Q"}:
             self._look_ahead(carried(start.gaps, np.full((*start.gaps.shape, len(block)), np.inf)))
         steps = self._estimated_steps()
         for _ in range(MOST_PASSES):
@@ -83,8 +85,11 @@ class AdditiveReplay(ReplayedRounds):
             {} if self._propensity is None else {"propensity": self._propensity}
         )
         steps = np.empty((2, model.rule.M, len(updates)))
-        for action in np.unique(updates.action):
-            rounds, formula = np.flatnonzero(updates.action == action), model.formulas.step(int(action))
+        actions = updates.action
+        if self._renumbers:
+            values, actions = _played_first(values, actions, model.rule.k), np.zeros_like(actions)
+        for action in np.unique(actions):
+            rounds, formula = np.flatnonzero(actions == action), model.formulas.step(int(action))
             assert formula
             steps[..., rounds] = formula(values, rounds)
         if not model.rule.stores_weights:
@@ -117,6 +122,12 @@ class AdditiveReplay(ReplayedRounds):
         self.forecast = self._forecast_from(self.behind)
         lo, hi = np.maximum(self._logged[0], self.forecast[0]), np.minimum(self._logged[1], self.forecast[1])
         self._known = np.where(lo <= hi, np.stack([lo, hi]), self._known)
+
+
+def _played_first(values: dict[str, Bounds], actions: Array, k: int) -> dict[str, Bounds]:
+    """The inputs with each round's actions renumbered, so that the one that was played is action 0."""
+    order, rounds = (actions + np.arange(k)[:, None]) % k, np.arange(len(actions))
+    return values | {name: values[name][..., order, rounds] for name in values.keys() & {"advice", "P"}}
 
 
 def _width(bounds: Bounds) -> Array:

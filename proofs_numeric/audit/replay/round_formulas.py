@@ -121,6 +121,11 @@ class RoundFormulas:
         variant = self.rule.variant
         return ("mixing" not in variant.departs or variant.mixes_uniformly) and not self.floor.uses & STATE_NAMES
 
+    @property
+    def treats_actions_alike(self) -> bool:
+        """Whether renumbering the actions, in the advice and in P, changes no update. Exp3's advice is not an input."""
+        return len(self._actions_unlike) == 1 and not self.shape.is_exp3
+
     @cached_property
     def log_prior(self) -> Array | None:
         """The c_m for which Q_m ∝ exp(c_m − deficit_m) at a rate of 1, if there are such."""
