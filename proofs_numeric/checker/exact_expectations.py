@@ -78,7 +78,7 @@ def _finished_in_floats(
     transition: Transition, t: int, states: list[WalkState[Real]], totals: list[Real], exact: Exact, options: Options
 ) -> list[Real]:
     rest = walk_below(transition, block_of(t, states), options).means
-    return [exact.add(total, rest.get(index, Fraction(0))) for index, total in enumerate(totals)]
+    return [exact.add(total, rest[index]) for index, total in enumerate(totals)]
 
 
 def _has_rational_chances(level: Level) -> bool:

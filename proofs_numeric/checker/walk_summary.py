@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -140,10 +141,10 @@ class LowestSlacks:
 
 @dataclass
 class WalkSummary:
-    """`means` leaves out the expectations' offsets."""
+    """`means` leaves out the expectations' offsets. One to which nothing was added is 0."""
 
     lowest: list[LowestSlacks]
-    means: dict[int, Real] = field(default_factory=dict)
+    means: dict[int, Real] = field(default_factory=lambda: defaultdict(Fraction))
 
     @classmethod
     def empty(cls, requirements: Sequence[Requirement], most_suspects: int) -> WalkSummary:
@@ -176,4 +177,4 @@ class WalkSummary:
             self._add(index, value)
 
     def _add(self, index: int, value: Real) -> None:
-        self.means[index] = ROUGH.add(self.means.get(index, Fraction(0)), value)
+        self.means[index] = ROUGH.add(self.means[index], value)

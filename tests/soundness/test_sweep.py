@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 from trials import claim_trial, lemmas_trial
 
 
@@ -19,3 +20,9 @@ def test_random_claims_about_random_learners_agree_with_the_second_opinion():
     assert counts["true, undecided"] == counts["false, undecided"] == 0
     for feature in ("prior", "share", "discount", "memory", "update", "mixing", "where", "fold"):
         assert counts[f"with {feature}"] > 10, feature
+
+
+@pytest.mark.parametrize("seed", [413, 1684])
+def test_an_expectation_to_which_native_code_adds_nothing_is_0(seed):
+    counts = claim_trial(seed)
+    assert counts["confirmed"] + counts["abstained"] == 1
