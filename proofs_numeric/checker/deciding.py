@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import prod
 from typing import Any
 
 from exp4_exact import Real
@@ -85,7 +84,7 @@ def expectations(quantities: Callable[[Game], Any], instance: TracedInstance) ->
 def attempts(instance: TracedInstance) -> Iterator[tuple[Totals, Options]]:
     """A tiny instance goes straight to algebra, which costs it little and gives it exact fractions."""
     rounds, options = instance.rounds, instance.options
-    entries, paths = rounds.n * rounds.rule.k * rounds.rule.M, prod(len(history.steps) for history in rounds)
+    entries, paths = rounds.n * rounds.rule.k * rounds.rule.M, rounds.sequence_count
     may_use_floats = options.arithmetic == "batch"
     if may_use_floats and not instance.is_tiny and paths <= min(PATHS_WORTH_AN_ENTRY * entries, options.most_paths):
         without_search = replace(options.limits, after_floats=0, on_request=0)

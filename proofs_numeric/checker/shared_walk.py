@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from math import prod
 
 from exp4_exact.arithmetic.enclosure import UNKNOWN, Real
 from exp4_exact.arithmetic.graph import all_substituted
@@ -57,7 +56,7 @@ class SharedWalk:
         transition = Transition(self.rounds, {each: range(len(each.sites)) for each in varying}, expectations)
         shape = shape_of(transition, options.most_paths, limits)
         self.is_walked = shape is not None
-        affordable = TIE_DIGITS_TIMES_PATHS // (shape.leaves if shape else prod(len(h.steps) for h in self.rounds))
+        affordable = TIE_DIGITS_TIMES_PATHS // (shape.leaves if shape else self.rounds.sequence_count)
         self._tie_digits = max(TIE_DIGITS_ON_ANY_TREE, min(affordable, TIE_DIGITS_ON_A_SMALL_TREE))
 
         asked_for_exact = options.arithmetic == "exact" or options.digits > DIGITS

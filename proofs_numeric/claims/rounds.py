@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from math import prod
 from operator import add, matmul, or_
 from typing import NamedTuple
 
@@ -110,6 +111,11 @@ class Rounds:
         """Σ_t ⟨E(t)_m, x_t⟩, for each expert m."""
         total: Vector = reduce(add, map(matmul, self.advice, self.rewards))
         return total
+
+    @property
+    def sequence_count(self) -> int:
+        """How many sequences of those actions there are. Without gaps, each is a path."""
+        return prod(len(history.steps) for history in self)
 
     @cached_property
     def has_gaps(self) -> bool:

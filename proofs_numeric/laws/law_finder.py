@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial, reduce
-from math import prod
 from typing import Any, NamedTuple
 
 from exp4_exact import Exp4, FormulaError, InputError, Instance, lecture
@@ -173,7 +172,7 @@ def _most_paths(options: Options) -> int:
 
 
 def _too_large(rounds: Rounds, options: Options) -> InputError:
-    size = "up to " * rounds.has_gaps + counted(prod(len(history.steps) for history in rounds), "path", "paths")
+    size = "up to " * rounds.has_gaps + counted(rounds.sequence_count, "path", "paths")
     return InputError(
         f"{size} are too many for a law (the limit, --max-paths, is {_most_paths(options):,} after merging); "
         "try fewer rounds"
